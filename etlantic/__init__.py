@@ -1,0 +1,1 @@
+"""Write a transformation once; run it on DuckDB, Polars or Spark."""

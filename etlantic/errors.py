@@ -1,0 +1,188 @@
+"""Diagnostic codes, the one exception class, and where in the user's code a failure belongs."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+from contextvars import ContextVar
+from enum import StrEnum
+from types import FrameType
+from typing import Any, NamedTuple
+
+
+class Code(StrEnum):
+    """Every expected failure, with the DTCS diagnostic that it maps to, its cause and its remedy."""
+
+    dtcs_id: str
+    cause: str
+    remedy: str
+
+    def __new__(cls, number: int, dtcs_id: str, cause: str, remedy: str) -> Code:
+        member = str.__new__(cls, f"PMXFORM{number}")
+        member._value_ = f"PMXFORM{number}"
+        member.dtcs_id, member.cause, member.remedy = f"dtcs:{dtcs_id}", cause, remedy
+        return member
+
+    # 1xx: writing a transformation
+    UNKNOWN_COLUMN = 101, "unresolved-reference", "No column has that name", "Use a name from `frame.columns`"
+    AMBIGUOUS_COLUMN = 102, "ambiguous-reference", "A name fits several columns", "Alias each frame, or rename"
+    WRONG_TYPE = 103, "expression-type-error", "An operation does not take that type", "Cast the operand"
+    MISPLACED = (
+        104,
+        "invalid-expression",
+        "An aggregate, window, generator or sort order stands where it has no meaning",
+        "Compute it in a step of its own",
+    )
+    OUTPUT_CONTRACT = 105, "incompatible-contract", "An output breaks its contract", "Mend each listed mismatch"
+    COLUMN_TRUTH = 106, "invalid-expression", "Python asked for a column's value", "Use `&`, `|`, `~` and `F.when`"
+    NO_DATA = 107, "invalid-semantic-action", "An action was called inside a definition", "Call it on a run's output"
+    BAD_ARGUMENT = 108, "invalid-function", "An argument has no meaning there", "Pass one that the message lists"
+    BAD_CONTRACT = 109, "invalid-type", "A contract cannot be read", "Annotate every field with a supported type"
+    BAD_DEFINITION = 110, "invalid-interface", "A transformation's ports are wrong", "Mend the signature or the return"
+    BAD_LITERAL = 111, "executable-object-rejected", "A value cannot be a literal", "Pass plain data, or a parameter"
+    UNSUPPORTED_NAME = 112, "unsupported-portable-feature", "ETLantic lacks that name", "Use the way round it suggests"
+    DUPLICATE_COLUMN = 113, "duplicate-identifier", "Two columns have one name", "Rename or drop one"
+    BAD_PATTERN = 114, "invalid-expression", "A pattern or format is malformed or not portable", "Rewrite that part"
+
+    # 2xx: saved plans
+    INVALID_PLAN = 201, "invalid-plan", "A plan document is malformed", "Export the plan again"
+    PLAN_VERSION = 202, "unsupported-version", "A plan has an unknown version", "Upgrade ETLantic"
+    LIMIT_EXCEEDED = 203, "plan-budget-exceeded", "A plan is past a size limit", "Split it, or raise the limit"
+    UNKNOWN_OPERATION = 204, "unknown-registry-entry", "A plan names an unknown operation", "Upgrade ETLantic"
+
+    # 3xx: engines
+    UNKNOWN_ENGINE = 301, "unsupported-capability", "No engine has that name", "See `etlantic engines`"
+    ENGINE_UNAVAILABLE = 302, "unsupported-capability", "An engine is not installed", "Install what the message names"
+    UNSUPPORTED = 303, "unsupported-capability", "The engine cannot do this exactly", "Choose another engine or form"
+    BROKEN_PLUGIN = 304, "invalid-capability", "A plugin is broken or incompatible", "Upgrade or remove the plugin"
+    ENGINE_FAILED = 305, "runtime-error", "The engine itself failed", "Check its memory, disk and connection"
+
+    # 4xx: what a run is given
+    BAD_INPUT = 401, "invalid-runtime-input", "An input is absent or breaks its contract", "Mend the data or contract"
+    BAD_PARAMETER = 402, "invalid-runtime-input", "A parameter is absent, unknown or mistyped", "Pass a fitting value"
+    BAD_FILE = 403, "invalid-runtime-input", "A file cannot be found, read or written", "Check its path and format"
+    BAD_TARGET = 404, "unresolved-reference", "The command line's target cannot be loaded", "Give `file.py:name`"
+
+    # 5xx: a row fails while the plan runs
+    OVERFLOW = 501, "runtime-error", "A value does not fit its type", "Cast to a wider type, or use a `try_` function"
+    DIVIDE_BY_ZERO = 502, "runtime-error", "A divisor is zero", "Guard it with `F.when`, or use `F.try_divide`"
+    BAD_CAST = 503, "invalid-conversion", "A value cannot be converted", "Clean it first, or use the `try_` form"
+    NULL_VALUE = (
+        504,
+        "null-semantics-violation",
+        "A value that must not be null is null",
+        "Filter or fill the nulls, or declare the field optional",
+    )
+    BAD_INDEX = 505, "runtime-error", "An index is out of range", "Use `F.get` or `F.try_element_at`"
+    BAD_MAP_KEY = 506, "runtime-error", "A map key is null or repeated", "Filter or deduplicate the keys first"
+    BAD_VALUE = 507, "runtime-error", "A value is outside what the function takes", "Guard it with `F.when`"
+    LOSSY_INPUT = (
+        508,
+        "invalid-runtime-input",
+        "An input value cannot be converted without loss",
+        "Round nanoseconds to microseconds, or cast 64-bit unsigned integers to a decimal, before the run",
+    )
+
+
+class Origin(NamedTuple):
+    """Where an expression comes from: its path in the plan and, for authored code, the user's line."""
+
+    path: str = ""
+    file: str | None = None
+    line: int | None = None
+
+
+_NOWHERE = Origin()
+_origin: ContextVar[Origin] = ContextVar("origin", default=_NOWHERE)
+_PACKAGE = os.path.dirname(__file__)
+_OUR_FOLDERS = tuple(_PACKAGE + suffix + os.sep for suffix in ("", "_duckdb", "_polars", "_spark"))
+_NOT_THE_USER = (*_OUR_FOLDERS, "<attrs", "<frozen", os.path.join(os.path.dirname(os.__file__), "contextlib.py"))
+
+
+def caller(path: str = "") -> Origin:
+    """The innermost line on the stack that is not ours."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and frame.f_code.co_filename.startswith(_NOT_THE_USER):
+        frame = frame.f_back
+    # The installed `etlantic` script is not the user's code either.
+    if frame is None or frame.f_code.co_filename.endswith(os.sep + "etlantic"):
+        return Origin(path)
+    return Origin(path, frame.f_code.co_filename, frame.f_lineno)
+
+
+def current_origin() -> Origin:
+    return _origin.get()
+
+
+class located:
+    """Attributes the errors raised and the checks built inside the block to `origin`."""
+
+    def __init__(self, origin: Origin) -> None:
+        self._origin = origin
+
+    def __enter__(self) -> None:
+        self._token = _origin.set(self._origin)
+
+    def __exit__(self, *exception: object) -> None:
+        _origin.reset(self._token)
+
+
+def within(step: str) -> located:
+    """Extends the current expression path by `step`."""
+    path, file, line = _origin.get()
+    return located(Origin(f"{path}/{step}" if path else step, file, line))
+
+
+class EtlanticError(Exception):
+    """An expected failure. It says what to do next, and holds no row or parameter values."""
+
+    def __init__(self, code: Code, message: str | None = None, *, origin: Origin | None = None) -> None:
+        if origin is None:
+            origin = _origin.get()
+            origin = caller() if origin is _NOWHERE else origin
+        self.code: str = code.value
+        self.dtcs_id = code.dtcs_id
+        self.message = message or f"{code.cause}. {code.remedy}."
+        self.path, self.file, self.line = origin
+        super().__init__(self.message)
+
+    def __str__(self) -> str:
+        lines = [f"{self.code}: {self.message}"]
+        if self.path:
+            lines.append(f"  in {self.path}")
+        if self.file:
+            lines.append(f"  at {self.file}:{self.line}")
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"EtlanticError({self.code}: {self.message})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (type(self), self.code, self.message, Origin(self.path, self.file, self.line))
+
+
+def code_named(value: str) -> Code | None:
+    """The code written as `PMXFORMnnn`, if there is one."""
+    return next((code for code in Code if code == value), None)
+
+
+def _restore(cls: type[EtlanticError], code: str, message: str, origin: Origin) -> EtlanticError:
+    return cls(code_named(code) or Code.ENGINE_FAILED, message, origin=origin)
+
+
+class EtlanticAttributeError(EtlanticError, AttributeError):
+    """A coded error that `hasattr` and `getattr` with a default still understand."""
+
+
+def suggest(name: str, known: Iterable[str], noun: str = "columns") -> str:
+    """A sentence that offers the nearest of the `known` names, or lists them."""
+    from difflib import get_close_matches
+
+    names = list(known)
+    by_folded = {candidate.lower(): candidate for candidate in reversed(names)}
+    if close := get_close_matches(name[:200].lower(), by_folded, n=1):
+        return f"Did you mean {by_folded[close[0]]!r}?"
+    if not names:
+        return f"There are no {noun}."
+    return f"The {noun} are {', '.join(map(repr, names[:20]))}{', ...' if len(names) > 20 else ''}."

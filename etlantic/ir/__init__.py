@@ -1,0 +1,1 @@
+"""The typed plan: immutable expression and relation nodes, and the walks over them."""

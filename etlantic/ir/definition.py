@@ -1,0 +1,46 @@
+"""A whole transformation: its ports, and the relation behind each output."""
+
+from __future__ import annotations
+
+import attrs
+
+from etlantic.ir.expressions import Literal, ParamRef
+from etlantic.ir.relations import Relation, Source
+
+OUTPUT_ROLES = ("valid", "invalid", "side")
+
+
+@attrs.frozen
+class InputPort:
+    source: Source
+    contract_id: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.source.port
+
+
+@attrs.frozen
+class ParameterPort:
+    ref: ParamRef
+    default: Literal | None = None
+
+    @property
+    def name(self) -> str:
+        return self.ref.name
+
+
+@attrs.frozen
+class OutputPort:
+    name: str
+    relation: Relation
+    role: str = "valid"
+    contract_id: str | None = None
+
+
+@attrs.frozen(eq=False)
+class Definition:
+    name: str
+    inputs: tuple[InputPort, ...]
+    parameters: tuple[ParameterPort, ...]
+    outputs: tuple[OutputPort, ...]

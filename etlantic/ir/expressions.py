@@ -1,0 +1,243 @@
+"""Typed expression nodes. They compare by structure, without recursion, so equal subexpressions are shared."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from operator import attrgetter
+from typing import Any, ClassVar, Final
+
+import attrs
+
+from etlantic.errors import Origin
+from etlantic.ir.walk import post_order
+from etlantic.types.model import DataType
+
+# Traits: what is true of a node or of anything below it.
+READS_ROW: Final = 1
+CAN_FAIL: Final = 2
+AGGREGATES: Final = 4
+WINDOWS: Final = 8
+VOLATILE: Final = 16
+
+NO_STATES: Final[frozenset[str]] = frozenset()
+
+_node = attrs.frozen(eq=False, repr=False)
+_set = object.__setattr__
+
+
+class ColumnId:
+    """The identity of a column or lambda variable. It has no number, so none can leak into a fingerprint."""
+
+    __slots__ = ()
+
+
+class Expr:
+    __slots__ = ("_hash",)
+    _hash: int
+    type: DataType
+    nullable: bool
+    # Defaults for leaves; the classes that differ have a field of the same name.
+    args: tuple[Expr, ...] = ()
+    states: frozenset[str] = NO_STATES
+    traits: int = 0
+    depth: int = 1
+    # The lambda variables that this reads and does not itself declare.
+    variables: frozenset[ColumnId] = frozenset()
+
+    def _key(self) -> object:
+        """What tells this node from another with the same arguments."""
+        raise NotImplementedError
+
+    def __attrs_post_init__(self) -> None:
+        _set(self, "_hash", hash((self._key(), self.args)))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Expr) or self._hash != other._hash:
+            return False
+        pending, compared = [(self, other)], set()
+        while pending:
+            a, b = pending.pop()
+            if a is b or (id(a), id(b)) in compared:
+                continue
+            if type(a) is not type(b) or a._key() != b._key() or len(a.args) != len(b.args):
+                return False
+            compared.add((id(a), id(b)))
+            pending.extend(zip(a.args, b.args, strict=True))
+        return True
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {getattr(self, 'function', '')} {self.type}>"
+
+    def with_args(self, args: Iterable[Expr]) -> Expr:
+        """The same node over other arguments of the same types."""
+        return self
+
+
+@_node
+class Literal(Expr):
+    """A constant, in the canonical form of `types.values.conform`."""
+
+    value: Any
+    type: DataType
+
+    @property
+    def nullable(self) -> bool:  # type: ignore[override]
+        return self.value is None
+
+    def _key(self) -> object:
+        # repr tells -0.0 from 0.0 and makes NaN equal to itself.
+        return repr(self.value), self.type
+
+
+@_node
+class FieldRef(Expr):
+    id: ColumnId
+    type: DataType
+    nullable: bool
+    states: frozenset[str] = NO_STATES
+    traits: ClassVar[int] = READS_ROW  # type: ignore[misc]
+
+    def _key(self) -> object:
+        return self.id
+
+
+@_node
+class Variable(Expr):
+    """A parameter of an enclosing lambda."""
+
+    type: DataType
+    nullable: bool = True
+    id: ColumnId = attrs.field(factory=ColumnId)
+    traits: ClassVar[int] = READS_ROW  # type: ignore[misc]
+
+    @property
+    def variables(self) -> frozenset[ColumnId]:  # type: ignore[override]
+        return frozenset((self.id,))
+
+    def _key(self) -> object:
+        return self.id
+
+
+@_node
+class ParamRef(Expr):
+    """A value that is bound when the plan runs."""
+
+    name: str
+    type: DataType
+    nullable: bool
+
+    def _key(self) -> object:
+        return self.name, self.type
+
+
+@_node
+class Call(Expr):
+    """An operator or function of the catalogue. Build one with `catalog.call`, which types it."""
+
+    function: str
+    args: tuple[Expr, ...]
+    type: DataType
+    nullable: bool
+    own_traits: int = 0
+    # What a failing row becomes: "fail", "null", "invalid" or "route".
+    mode: str = "fail"
+    origin: Origin | None = None
+    states: frozenset[str] = NO_STATES
+    traits: int = attrs.field(init=False)
+    depth: int = attrs.field(init=False)
+    variables: frozenset[ColumnId] = attrs.field(init=False)
+
+    def __attrs_post_init__(self) -> None:
+        traits, depth, variables = self.own_traits, 0, Expr.variables
+        for arg in self.args:
+            traits |= arg.traits
+            if arg.depth > depth:
+                depth = arg.depth
+            if arg.variables:
+                variables |= arg.variables
+        _set(self, "traits", traits)
+        _set(self, "depth", depth + 1)
+        _set(self, "variables", variables)
+        _set(self, "_hash", hash((self._key(), self.args)))
+
+    def _key(self) -> object:
+        # Two draws of a random function are different values, however alike they are written.
+        return self.function, self.type, self.mode, id(self) if self.own_traits & VOLATILE else 0
+
+    def with_args(self, args: Iterable[Expr]) -> Call:
+        args = tuple(args)
+        if len(args) == len(self.args) and all(a is b for a, b in zip(args, self.args, strict=True)):
+            return self
+        return Call(self.function, args, self.type, self.nullable, self.own_traits, self.mode, self.origin, self.states)
+
+
+@_node
+class Lambda(Expr):
+    """The body of a higher-order function. Its type is its body's."""
+
+    parameters: tuple[Variable, ...]
+    body: Expr
+    args: tuple[Expr, ...] = attrs.field(init=False)
+    type: DataType = attrs.field(init=False)
+    nullable: bool = attrs.field(init=False)
+    traits: int = attrs.field(init=False)
+    depth: int = attrs.field(init=False)
+    variables: frozenset[ColumnId] = attrs.field(init=False)
+
+    def __attrs_post_init__(self) -> None:
+        body = self.body
+        _set(self, "args", (body,))
+        _set(self, "type", body.type)
+        _set(self, "nullable", body.nullable)
+        _set(self, "traits", body.traits)
+        _set(self, "depth", body.depth + 1)
+        _set(self, "variables", body.variables - {parameter.id for parameter in self.parameters})
+        _set(self, "_hash", hash((self._key(), self.args)))
+
+    def _key(self) -> object:
+        return self.parameters
+
+    def with_args(self, args: Iterable[Expr]) -> Lambda:
+        (body,) = args
+        return self if body is self.body else Lambda(self.parameters, body)
+
+
+arguments: Callable[[Expr], tuple[Expr, ...]] = attrgetter("args")
+
+
+def subexpressions(*roots: Expr) -> Iterator[Expr]:
+    """Every distinct node under `roots`, arguments first."""
+    return post_order(roots, arguments)
+
+
+def columns_read(*roots: Expr) -> set[ColumnId]:
+    return {node.id for node in subexpressions(*roots) if type(node) is FieldRef}
+
+
+def transform(root: Expr, rewrite: Callable[[Expr], Expr]) -> Expr:
+    """Rebuilds `root` from the leaves up, passing each node through `rewrite`."""
+    done: dict[Expr, Expr] = {}
+    for node in subexpressions(root):
+        done[node] = rewrite(node.with_args([done[arg] for arg in node.args]))
+    return done[root]
+
+
+def substitute(root: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
+    """`root` with each outermost occurrence of a key replaced by its value."""
+    done: dict[Expr, Expr] = {}
+    for node in post_order([root], lambda node: () if node in replacements else node.args):
+        done[node] = replacements.get(node) or node.with_args([done[arg] for arg in node.args])
+    return done[root]
+
+
+def is_call(node: Expr, *functions: str) -> bool:
+    return isinstance(node, Call) and node.function in functions
+
+
+def operands(root: Expr, function: str) -> list[Expr]:
+    """The operands of a chain of one operator, such as the conjuncts of `a & b & c`, left to right."""
+    nodes = post_order([root], lambda node: node.args if is_call(node, function) else ())
+    return [node for node in nodes if not is_call(node, function)]

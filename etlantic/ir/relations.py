@@ -1,0 +1,243 @@
+"""One class per relational action. Nodes compare by identity; build them with `analysis.relations`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import Any, ClassVar
+
+import attrs
+
+from etlantic.ir.expressions import Call, Expr, FieldRef
+from etlantic.ir.schema import Field, Schema
+from etlantic.ir.walk import post_order
+
+_node = attrs.frozen(eq=False, repr=False)
+
+JOIN_KINDS = ("inner", "left", "right", "full", "semi", "anti", "cross")
+
+Assignment = tuple[Field, Expr]
+
+
+@attrs.frozen
+class SortKey:
+    value: Expr
+    descending: bool = False
+    nulls_first: bool = True
+
+
+@attrs.frozen
+class WindowFrame:
+    """Offsets from the current row (`rows`) or its sort key (`range`); negative precedes, None is unbounded."""
+
+    kind: str
+    start: int | None
+    end: int | None
+
+
+@attrs.frozen
+class WindowSpec:
+    partition: tuple[Expr, ...]
+    order: tuple[SortKey, ...]
+    frame: WindowFrame
+
+
+@_node
+class Relation:
+    # The DTCS action that an engine must claim to run this node.
+    action: ClassVar[str] = ""
+    schema: Schema
+
+    @property
+    def inputs(self) -> tuple[Relation, ...]:
+        return ()
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return ()
+
+    def with_inputs(self, inputs: Sequence[Relation]) -> Relation:
+        return self
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.schema.names}>"
+
+
+@_node
+class Unary(Relation):
+    input: Relation
+
+    @property
+    def inputs(self) -> tuple[Relation, ...]:
+        return (self.input,)
+
+    def with_inputs(self, inputs: Sequence[Relation]) -> Relation:
+        return self if inputs[0] is self.input else attrs.evolve(self, input=inputs[0])
+
+
+@_node
+class Binary(Relation):
+    left: Relation
+    right: Relation
+
+    @property
+    def inputs(self) -> tuple[Relation, ...]:
+        return (self.left, self.right)
+
+    def with_inputs(self, inputs: Sequence[Relation]) -> Relation:
+        return attrs.evolve(self, left=inputs[0], right=inputs[1])
+
+
+@_node
+class Source(Relation):
+    """An input port. `data` is what a frame made from data reads; it never enters a saved plan."""
+
+    port: str
+    data: Any = None
+
+
+@_node
+class Project(Unary):
+    """Exactly these columns, each computed from the input row."""
+
+    action: ClassVar[str] = "dtcs:project"
+    values: tuple[Expr, ...]
+    # Set on the projection of a join on names, below which each side's own key can still be named.
+    merges_keys: bool = False
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return self.values
+
+
+@_node
+class WithColumns(Unary):
+    """Adds or replaces columns, all computed from the input row."""
+
+    action: ClassVar[str] = "dtcs:with_fields"
+    assignments: tuple[Assignment, ...]
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return tuple(value for _, value in self.assignments)
+
+
+@_node
+class Relabel(Unary):
+    """The input's columns, by position, under other names, qualifiers or ids."""
+
+    action: ClassVar[str] = "dtcs:rename_fields"
+
+
+@_node
+class Drop(Unary):
+    action: ClassVar[str] = "dtcs:drop_fields"
+
+
+@_node
+class Filter(Unary):
+    action: ClassVar[str] = "dtcs:filter"
+    predicate: Expr
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return (self.predicate,)
+
+
+@attrs.frozen
+class JoinKey:
+    left: FieldRef
+    right: FieldRef
+    null_safe: bool = False
+
+
+@_node
+class Join(Binary):
+    """Rows match where all `keys` are equal and `predicate` is true. Only a compiled plan has `keys`."""
+
+    action: ClassVar[str] = "dtcs:join"
+    kind: str
+    predicate: Expr | None
+    keys: tuple[JoinKey, ...] = ()
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        keys = tuple(side for key in self.keys for side in (key.left, key.right))
+        return keys if self.predicate is None else (*keys, self.predicate)
+
+
+@_node
+class Union(Binary):
+    """All rows of both sides, whose columns have the same types by position."""
+
+    action: ClassVar[str] = "dtcs:union"
+
+
+@_node
+class Aggregate(Unary):
+    """One row per group: the keys, then one aggregate call per measure. Only a compiled plan has `order`."""
+
+    action: ClassVar[str] = "dtcs:aggregate"
+    keys: tuple[Assignment, ...]
+    measures: tuple[tuple[Field, Call], ...]
+    order: tuple[SortKey, ...] = ()
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return (*(value for _, value in (*self.keys, *self.measures)), *(key.value for key in self.order))
+
+
+@_node
+class Window(Unary):
+    """Appends one column per window or aggregate call, all over one window."""
+
+    action: ClassVar[str] = "dtcs:window"
+    spec: WindowSpec
+    measures: tuple[tuple[Field, Call], ...]
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        order = (key.value for key in self.spec.order)
+        return (*self.spec.partition, *order, *(value for _, value in self.measures))
+
+
+@_node
+class Distinct(Unary):
+    action: ClassVar[str] = "dtcs:distinct"
+
+
+@_node
+class Deduplicate(Unary):
+    """One whole row per key: the first in the input's order, if it has one. Only a compiled plan has `order`."""
+
+    action: ClassVar[str] = "dtcs:deduplicate"
+    keys: tuple[FieldRef, ...]
+    order: tuple[SortKey, ...] = ()
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return (*self.keys, *(key.value for key in self.order))
+
+
+@_node
+class Sort(Unary):
+    action: ClassVar[str] = "dtcs:sort"
+    keys: tuple[SortKey, ...]
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return tuple(key.value for key in self.keys)
+
+
+@_node
+class Limit(Unary):
+    """Skips `offset` rows and keeps `count`, or all the rest if that is None."""
+
+    action: ClassVar[str] = "dtcs:limit"
+    count: int | None
+    offset: int = 0
+
+
+def steps(roots: Iterable[Relation]) -> Iterator[Relation]:
+    """Every relation that `roots` depend on, once, inputs first."""
+    return post_order(roots, attrgetter("inputs"))

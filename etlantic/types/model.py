@@ -1,0 +1,207 @@
+"""The type classes. `str()` of a type is its Spark DDL spelling, which `parse_type` reads back."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import ClassVar, Self
+
+import attrs
+
+from etlantic.errors import Code, EtlanticError
+
+MAX_PRECISION = 38
+
+
+class DataType:
+    """A DTCS logical type (`kind`) together with its width, precision or zone."""
+
+    __slots__ = ()
+    kind: str
+
+    def __call__(self) -> Self:
+        # `Int32` and `Int32()` both name the type, as `Decimal(12, 2)` leads one to expect.
+        return self
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    @property
+    def children(self) -> tuple[DataType, ...]:
+        return ()
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in ("integer", "decimal", "float")
+
+    @property
+    def is_nested(self) -> bool:
+        return self.kind in ("list", "map", "object")
+
+    def parts(self) -> Iterator[DataType]:
+        """This type and every type inside it."""
+        yield self
+        for child in self.children:
+            yield from child.parts()
+
+
+_type = attrs.frozen(repr=False, cache_hash=True)
+
+
+@_type
+class Primitive(DataType):
+    kind: str
+    spelling: str
+
+    def __str__(self) -> str:
+        return self.spelling
+
+
+@_type
+class Integer(DataType):
+    kind: ClassVar[str] = "integer"  # type: ignore[misc]
+    bits: int
+
+    @property
+    def min(self) -> int:
+        return -(1 << (self.bits - 1))
+
+    @property
+    def max(self) -> int:
+        return (1 << (self.bits - 1)) - 1
+
+    def __str__(self) -> str:
+        return {8: "tinyint", 16: "smallint", 32: "int", 64: "bigint"}[self.bits]
+
+
+@_type
+class Float(DataType):
+    kind: ClassVar[str] = "float"  # type: ignore[misc]
+    bits: int
+
+    def __str__(self) -> str:
+        return "float" if self.bits == 32 else "double"
+
+
+@_type
+class Decimal(DataType):
+    """An exact number of `precision` digits, `scale` of them after the point."""
+
+    kind: ClassVar[str] = "decimal"  # type: ignore[misc]
+    precision: int = MAX_PRECISION
+    scale: int = 0
+
+    def __attrs_post_init__(self) -> None:
+        whole = type(self.precision) is int and type(self.scale) is int
+        if not (whole and 1 <= self.precision <= MAX_PRECISION and 0 <= self.scale <= self.precision):
+            raise EtlanticError(Code.BAD_ARGUMENT, f"{self} needs a precision of 1 to 38 and a scale of 0 up to it.")
+
+    @property
+    def whole_digits(self) -> int:
+        return self.precision - self.scale
+
+    def __str__(self) -> str:
+        return f"decimal({self.precision},{self.scale})"
+
+
+@_type
+class Datetime(DataType):
+    """Microseconds: a wall-clock time if `zone` is None, otherwise an instant that is shown in that zone."""
+
+    kind: ClassVar[str] = "datetime"  # type: ignore[misc]
+    zone: str | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.zone not in (None, "UTC"):
+            check_zone(self.zone)
+
+    def __str__(self) -> str:
+        if self.zone is None:
+            return "timestamp_ntz"
+        return "timestamp" if self.zone == "UTC" else f"timestamp({quote_name(self.zone)})"
+
+
+@_type
+class List(DataType):
+    kind: ClassVar[str] = "list"  # type: ignore[misc]
+    element: DataType
+
+    @property
+    def children(self) -> tuple[DataType, ...]:
+        return (self.element,)
+
+    def __str__(self) -> str:
+        return f"array<{self.element}>"
+
+
+@_type
+class Map(DataType):
+    kind: ClassVar[str] = "map"  # type: ignore[misc]
+    key: DataType
+    value: DataType
+
+    @property
+    def children(self) -> tuple[DataType, ...]:
+        return (self.key, self.value)
+
+    def __str__(self) -> str:
+        return f"map<{self.key},{self.value}>"
+
+
+def _pairs(fields: Mapping[str, DataType] | Iterable[tuple[str, DataType]]) -> tuple[tuple[str, DataType], ...]:
+    return tuple(fields.items() if isinstance(fields, Mapping) else fields)
+
+
+@_type
+class Struct(DataType):
+    kind: ClassVar[str] = "object"  # type: ignore[misc]
+    fields: tuple[tuple[str, DataType], ...] = attrs.field(converter=_pairs)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for name, _ in self.fields)
+
+    @property
+    def children(self) -> tuple[DataType, ...]:
+        return tuple(child for _, child in self.fields)
+
+    def __str__(self) -> str:
+        return f"struct<{','.join(f'{quote_name(name)}:{child}' for name, child in self.fields)}>"
+
+
+def with_children(nested: DataType, children: Iterable[DataType]) -> DataType:
+    """A type of the same shape as `nested`, around other types."""
+    if isinstance(nested, Struct):
+        return Struct(zip(nested.names, children, strict=True))
+    return type(nested)(*children) if nested.is_nested else nested
+
+
+def quote_name(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) else f"`{name.replace('`', '``')}`"
+
+
+def check_zone(zone: object) -> str:
+    """`zone`, if it is an IANA name or a fixed offset such as `+02:00`."""
+    import zoneinfo
+
+    if isinstance(zone, str):
+        if re.fullmatch(r"UTC|[+-](0[0-9]|1[0-7]):[0-5][0-9]", zone):
+            return zone
+        try:
+            return zoneinfo.ZoneInfo(zone).key
+        except (KeyError, ValueError, OSError):
+            pass
+    raise EtlanticError(Code.BAD_ARGUMENT, f"{zone!r} is not a time zone. Use an IANA name such as 'Europe/Paris'.")
+
+
+Null = Primitive("null", "void")
+Boolean = Primitive("boolean", "boolean")
+String = Primitive("string", "string")
+Binary = Primitive("binary", "binary")
+Date = Primitive("date", "date")
+Time = Primitive("time", "time")
+Duration = Primitive("duration", "interval day to second")
+Int8, Int16, Int32, Int64 = Integer(8), Integer(16), Integer(32), Integer(64)
+Float32, Float64 = Float(32), Float(64)
+Naive, Zoned = Datetime(), Datetime("UTC")
+DefaultDecimal = Decimal(38, 18)
