@@ -1,0 +1,160 @@
+"""Reads the cases and runs their source text against a PySpark API, the real one or ours.
+
+A file in `cases/` has one case per line. A line `@ numbers` makes the lines below it columns selected from that frame
+of `frames.py`, `@ groups by g` makes them aggregates, and a bare `@` makes them whole statements. A trailing comment
+marks a case `ordered`, `approx` (floats within the documented tolerance), `refused` or `refused on <engine>`.
+"""
+
+import contextlib
+import datetime as dt
+import io
+import json
+import math
+import os
+import sys
+import time
+from collections import namedtuple
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import groupby
+from pathlib import Path
+from unittest import mock
+
+import pandas as pd
+import pyarrow as pa
+
+from tests.differential.frames import FRAMES
+
+HERE = Path(__file__).parent
+FAMILIES = sorted(path.stem for path in (HERE / "cases").glob("*.txt"))
+BATCH = 30
+
+
+@dataclass(frozen=True)
+class Case:
+    context: str
+    source: str
+    marks: tuple[str, ...]
+
+    @property
+    def key(self):
+        return f"{self.context}: {self.source}" if self.context else self.source
+
+    def refused_on(self, engine):
+        return "refused" in self.marks or f"refused on {engine}" in self.marks
+
+
+def read_cases(family):
+    cases, context = [], ""
+    for line in (HERE / "cases" / f"{family}.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("@"):
+            context = line[1:].strip()
+        elif line and not line.startswith("#"):
+            source, _, marks = line.partition("  # ")
+            cases.append(Case(context, source, tuple(marks.split(", "))))
+    return cases
+
+
+def answers_path(family):
+    return HERE / "answers" / f"{family}.jsonl"
+
+
+def read_answers(family):
+    path = answers_path(family)
+    lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+    return {answer.pop("case"): answer for answer in map(json.loads, lines)}
+
+
+def printed(action):
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        action()
+    return output.getvalue()
+
+
+def encode(value):
+    """`value` as JSON that keeps its Python type. Finite floats stay numbers, so that a tolerance can apply."""
+    if value is None or type(value) in (bool, int, str) or (type(value) is float and math.isfinite(value)):
+        return value
+    if type(value).__name__ == "Row" and hasattr(value, "__fields__"):
+        return {"Row": [[name, encode(item)] for name, item in zip(value.__fields__, value, strict=True)]}
+    if type(value) is dict:
+        return {"dict": sorted(([encode(key), encode(item)] for key, item in value.items()), key=repr)}
+    if type(value) is list:
+        return list(map(encode, value))
+    if type(value) is tuple:
+        return {"tuple": list(map(encode, value))}
+    return {"repr": repr(value)}
+
+
+class Runner:
+    """Runs cases on one session. `sql` is `pyspark.sql` or its stand-in; `describe` turns an exception to an answer."""
+
+    def __init__(self, spark, sql, storage_level, describe):
+        self.sql, self.describe = sql, describe
+        window = sql.Window.partitionBy("g")
+        self.names = {
+            **{name: spark.createDataFrame(rows, schema) for name, (schema, rows) in FRAMES.items()},
+            **{name: getattr(dt, name) for name in ("UTC", "date", "datetime", "timedelta", "timezone")},
+            **{"spark": spark, "F": sql.functions, "T": sql.types, "Window": sql.Window, "Row": sql.Row},
+            **{"Decimal": Decimal, "namedtuple": namedtuple, "pa": pa, "pd": pd, "sys": sys, "printed": printed},
+            "StorageLevel": storage_level,
+            "by_id": window.orderBy("id"),
+            "by_o": window.orderBy("o"),
+            "frame": lambda **columns: spark.createDataFrame(list(zip(*columns.values(), strict=True)), list(columns)),
+        }
+
+    def run(self, cases, alone):
+        """The answer to each case. Columns share a query, but for those that `alone` expects to fail."""
+        answers = {}
+        for context, members in groupby(cases, lambda case: case.context):
+            shared = []
+            for case in members:
+                if context and not alone(case):
+                    shared.append(case)
+                else:
+                    answers |= self._attempt([case])
+            for start in range(0, len(shared), BATCH):
+                answers |= self._attempt(shared[start : start + BATCH])
+        return answers
+
+    def _attempt(self, cases):
+        try:
+            return self._columns(cases) if cases[0].context else {cases[0].key: self._statement(cases[0])}
+        except Exception as error:
+            if len(cases) == 1:
+                return {cases[0].key: self.describe(error)}
+        half = len(cases) // 2
+        return self._attempt(cases[:half]) | self._attempt(cases[half:])
+
+    def _columns(self, cases):
+        name, _, key = cases[0].context.partition(" by ")
+        columns = [eval(case.source, self.names) for case in cases]
+        frame = self.names[name].groupBy(key).agg(*columns) if key else self.names[name].select("id", *columns)
+        rows = sorted(frame.collect(), key=lambda row: repr(row[0]))
+        return {
+            case.key: {"name": column, "type": kind, "values": [encode(row[position]) for row in rows]}
+            for position, (case, (column, kind)) in enumerate(zip(cases, frame.dtypes[1:], strict=True), start=1)
+        }
+
+    def _statement(self, case):
+        *steps, last = case.source.split("; ")
+        names = dict(self.names)
+        with contextlib.redirect_stdout(io.StringIO()) as output:
+            exec("\n".join(steps), names)
+            result = eval(last, names)
+        if not isinstance(result, self.sql.DataFrame):
+            return {"printed": output.getvalue()} if output.getvalue() else {"value": encode(result)}
+        rows = [encode(list(row)) for row in result.collect()]
+        rows = rows if "ordered" in case.marks else sorted(rows, key=repr)
+        return {"names": result.columns, "types": [kind for _, kind in result.dtypes], "rows": rows}
+
+
+@contextlib.contextmanager
+def machine_zone(zone):
+    """PySpark reads and returns naive datetimes in the zone of the Python process."""
+    try:
+        with mock.patch.dict(os.environ, TZ=zone):
+            time.tzset()
+            yield
+    finally:
+        time.tzset()
