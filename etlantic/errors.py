@@ -116,10 +116,10 @@ def current_origin() -> Origin:
 
 
 class located:
-    """Attributes the errors raised and the checks built inside the block to `origin`."""
+    """Attributes the errors raised and the checks built inside the block to `origin`; with None, to the caller."""
 
-    def __init__(self, origin: Origin) -> None:
-        self._origin = origin
+    def __init__(self, origin: Origin | None) -> None:
+        self._origin = origin or _NOWHERE
 
     def __enter__(self) -> None:
         self._token = _origin.set(self._origin)

@@ -1,0 +1,1 @@
+"""Name binding and typing, shared by the facade and the plan loader."""

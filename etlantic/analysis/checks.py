@@ -1,0 +1,35 @@
+"""What an expression must be to stand in a given place."""
+
+from __future__ import annotations
+
+from etlantic.catalog.registry import cast
+from etlantic.errors import Code, EtlanticError
+from etlantic.ir.expressions import AGGREGATES, WINDOWS, Expr
+from etlantic.types import model as t
+
+
+def require_scalar(value: Expr, place: str) -> Expr:
+    if value.traits & WINDOWS:
+        raise EtlanticError(
+            Code.MISPLACED, f"A window function cannot be used in {place}. Compute it first, with withColumn."
+        )
+    if value.traits & AGGREGATES:
+        raise EtlanticError(
+            Code.MISPLACED,
+            f"An aggregate cannot be used in {place}. Compute it first, with groupBy(...).agg(...) or .over(window).",
+        )
+    return value
+
+
+def require_condition(value: Expr, place: str) -> Expr:
+    if value.type not in (t.Boolean, t.Null):
+        raise EtlanticError(Code.WRONG_TYPE, f"The condition of {place} must be boolean, not {value.type}.")
+    return cast(require_scalar(value, place), t.Boolean)
+
+
+def require_orderable(value: Expr, place: str) -> Expr:
+    if any(part.kind == "map" for part in value.type.parts()):
+        raise EtlanticError(
+            Code.WRONG_TYPE, f"A value of type {value.type} cannot be {place}. Use its sorted `F.map_entries` instead."
+        )
+    return value

@@ -1,0 +1,56 @@
+"""The places where the portable profile and PySpark differ. Plans record the result, never the dialect."""
+
+from __future__ import annotations
+
+import attrs
+
+from etlantic.errors import Code, EtlanticError
+
+
+@attrs.frozen
+class Dialect:
+    name: str
+    rounding: str
+    # The offset of a string's first character; one less means "absent".
+    string_origin: int
+    implicit_casts: bool
+    implicit_cross_joins: bool
+    case_sensitive: bool
+    ignores_unknown_columns: bool
+    # Whether a filter or sort may name a column that an earlier select left out.
+    reaches_dropped_columns: bool
+    naive_datetimes_are_zoned: bool
+
+    def same_name(self, a: str, b: str) -> bool:
+        return a == b or (not self.case_sensitive and a.lower() == b.lower())
+
+
+PORTABLE = Dialect(
+    name="portable",
+    rounding="half_even",
+    string_origin=0,
+    implicit_casts=False,
+    implicit_cross_joins=False,
+    case_sensitive=True,
+    ignores_unknown_columns=False,
+    reaches_dropped_columns=False,
+    naive_datetimes_are_zoned=False,
+)
+PYSPARK = Dialect(
+    name="pyspark",
+    rounding="half_up",
+    string_origin=1,
+    implicit_casts=True,
+    implicit_cross_joins=True,
+    case_sensitive=False,
+    ignores_unknown_columns=True,
+    reaches_dropped_columns=True,
+    naive_datetimes_are_zoned=True,
+)
+
+
+def dialect_named(name: str) -> Dialect:
+    for dialect in (PORTABLE, PYSPARK):
+        if dialect.name == name:
+            return dialect
+    raise EtlanticError(Code.BAD_ARGUMENT, f"There is no dialect {name!r}. Use 'portable' or 'pyspark'.")

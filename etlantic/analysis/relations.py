@@ -1,0 +1,220 @@
+"""Builds each relational step from typed expressions, checking it and inferring its schema."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+
+import attrs
+
+from etlantic.analysis.checks import require_condition, require_orderable, require_scalar
+from etlantic.analysis.nullability import narrowed, renullable
+from etlantic.analysis.windows import hoist_windows
+from etlantic.catalog.registry import FUNCTIONS, Nulls, cast
+from etlantic.errors import Code, EtlanticError
+from etlantic.ir import relations as r
+from etlantic.ir.expressions import AGGREGATES, Call, ColumnId, Expr, FieldRef, columns_read, subexpressions, substitute
+from etlantic.ir.schema import Field, Schema
+from etlantic.types.model import Int64
+from etlantic.types.promotion import common_type
+
+
+def project(relation: r.Relation, columns: Sequence[r.Assignment], *, merges_keys: bool = False) -> r.Relation:
+    """Exactly `columns`. If any holds an aggregate, the whole input is one group."""
+    if any(value.traits & AGGREGATES for _, value in columns):
+        return aggregate(relation, [], columns)
+    relation, values = hoist_windows(relation, [value for _, value in columns])
+    return r.Project(_distinct_ids(field for field, _ in columns), relation, tuple(values), merges_keys)
+
+
+def _distinct_ids(fields: Iterable[Field]) -> Schema:
+    by_id: dict[ColumnId, Field] = {}
+    for field in fields:
+        field = attrs.evolve(field, id=ColumnId(), former_ids=()) if field.id in by_id else field
+        by_id[field.id] = field
+    return Schema(by_id.values())
+
+
+def with_columns(relation: r.Relation, columns: Sequence[tuple[str, Expr, int | None]]) -> r.Relation:
+    """Sets each (name, value, position): the column at that position is replaced, or with None one is added."""
+    width = len(relation.schema)
+    relation, values = hoist_windows(relation, [value for _, value, _ in columns])
+    helpers = [field.id for field in relation.schema.fields[width:]]
+    replaced, added, assignments = {}, [], []
+    for (name, _, position), value in zip(columns, values, strict=True):
+        field = Field.of(name, require_scalar(value, "withColumn"))
+        assignments.append((field, value))
+        if position is None:
+            added.append(field)
+        else:
+            replaced[position] = field
+    return drop(r.WithColumns(relation.schema.assigned(replaced, added), relation, tuple(assignments)), helpers)
+
+
+def drop(relation: r.Relation, ids: Collection[ColumnId]) -> r.Relation:
+    if not ids:
+        return relation
+    ids = set(ids)
+    return r.Drop(Schema(field for field in relation.schema if field.id not in ids), relation)
+
+
+def keep_only(relation: r.Relation, schema: Schema) -> r.Relation:
+    """Drops the columns that were only brought in to compute a step."""
+    if len(relation.schema) == len(schema):
+        return relation
+    return drop(relation, {field.id for field in relation.schema} - {field.id for field in schema})
+
+
+def rename(relation: r.Relation, names: Sequence[str]) -> r.Relation:
+    """The same columns under `names`, by position."""
+    fields = [
+        field if name == field.name else Field(name, field.type, field.nullable, field.states)
+        for field, name in zip(relation.schema, names, strict=True)
+    ]
+    return r.Relabel(Schema(fields), relation)
+
+
+def alias(relation: r.Relation, qualifier: str) -> r.Relation:
+    return r.Relabel(
+        Schema(attrs.evolve(_successor(field), qualifier=qualifier) for field in relation.schema), relation
+    )
+
+
+def _successor(field: Field) -> Field:
+    return attrs.evolve(field, id=ColumnId(), former_ids=(*field.former_ids, field.id))
+
+
+def filter_rows(relation: r.Relation, predicate: Expr) -> r.Relation:
+    predicate = require_condition(predicate, "a filter")
+    return r.Filter(narrowed(relation.schema, predicate), relation, predicate)
+
+
+def separate(left: r.Relation, right: r.Relation) -> tuple[r.Relation, r.Relation]:
+    """Gives new ids to the columns that both sides of a self-join have, so that neither side is guessed."""
+    shared = {field.id for field in left.schema} & {field.id for field in right.schema}
+    if not shared:
+        return left, right
+
+    def relabel(side: r.Relation) -> r.Relation:
+        return r.Relabel(Schema(_successor(field) if field.id in shared else field for field in side.schema), side)
+
+    return relabel(left), relabel(right)
+
+
+def join(left: r.Relation, right: r.Relation, kind: str, predicate: Expr | None) -> r.Join:
+    """Joins two sides that `separate` has been through."""
+    if predicate is not None:
+        predicate = require_condition(predicate, "a join")
+        kind = "inner" if kind == "cross" else kind
+
+    def side(schema: Schema, always_matched: bool, may_be_absent: bool) -> Iterable[Field]:
+        if may_be_absent:
+            return (field.with_nullable(True) for field in schema)
+        return narrowed(schema, predicate) if always_matched else schema
+
+    fields = list(side(left.schema, kind in ("inner", "semi"), kind in ("right", "full")))
+    if kind not in ("semi", "anti"):
+        fields += side(right.schema, kind == "inner", kind in ("left", "full"))
+    return r.Join(Schema(fields), left, right, kind, predicate)
+
+
+def align(left: r.Relation, right: r.Relation, *, lenient: bool = False) -> tuple[r.Relation, r.Relation, Schema]:
+    """Both sides cast to common types by position, and the schema that holds the rows of either."""
+    if len(left.schema) != len(right.schema):
+        raise EtlanticError(
+            Code.WRONG_TYPE,
+            f"One side has {len(left.schema)} columns and the other {len(right.schema)}. "
+            "Select the same columns from both, or use unionByName(other, allowMissingColumns=True).",
+        )
+    fields = []
+    for a, b in zip(left.schema, right.schema, strict=True):
+        if (merged := common_type(a.type, b.type, lenient=lenient)) is None:
+            raise EtlanticError(
+                Code.WRONG_TYPE, f"Column {a.name!r} is {a.type} on one side and {b.type} on the other. Cast one."
+            )
+        fields.append(attrs.evolve(a, type=merged, nullable=a.nullable or b.nullable, states=a.states | b.states))
+
+    def converted(side: r.Relation) -> r.Relation:
+        values = [cast(own.ref, field.type) for own, field in zip(side.schema, fields, strict=True)]
+        if all(isinstance(value, FieldRef) for value in values):
+            return side
+        return project(
+            side, [(Field.of(own.name, value), value) for own, value in zip(side.schema, values, strict=True)]
+        )
+
+    return converted(left), converted(right), Schema(fields)
+
+
+def union(left: r.Relation, right: r.Relation, *, lenient: bool = False) -> r.Relation:
+    left, right, schema = align(left, right, lenient=lenient)
+    return r.Union(schema, left, right)
+
+
+def group(relation: r.Relation, keys: Sequence[r.Assignment], measures: Sequence[tuple[str, Call]]) -> r.Aggregate:
+    """One row per group: the keys, then one named column per aggregate call."""
+    for _, key in keys:
+        require_orderable(require_scalar(key, "groupBy"), "a grouping key")
+    columns = []
+    for name, measure in measures:
+        if not measure.own_traits & AGGREGATES:
+            raise EtlanticError(Code.MISPLACED, f"`{measure.function}` is not an aggregate.")
+        for arg in measure.args:
+            require_scalar(arg, "another aggregate")
+        # Without keys there is one group even when there are no rows.
+        nullable = measure.nullable or (not keys and FUNCTIONS[measure.function].nulls is not Nulls.NEVER)
+        columns.append((Field(name, measure.type, nullable), measure))
+    schema = _distinct_ids(field for field, _ in (*keys, *columns))
+    grouped = tuple((field, key) for field, (_, key) in zip(schema, keys, strict=False))
+    return r.Aggregate(schema, relation, grouped, tuple(columns))
+
+
+def aggregate(relation: r.Relation, keys: Sequence[r.Assignment], columns: Sequence[r.Assignment]) -> r.Relation:
+    """Groups by `keys` and computes `columns`, which are any expressions over aggregates and keys."""
+    values = [value for _, value in columns]
+    calls = [node for node in subexpressions(*values) if isinstance(node, Call) and node.own_traits & AGGREGATES]
+    if calls == values:
+        return group(relation, keys, [(field.name, call) for (field, _), call in zip(columns, calls, strict=True)])
+    grouped = group(relation, keys, [("_aggregate", call) for call in calls])
+    computed = {value: field.ref for field, value in (*grouped.keys, *grouped.measures)}
+    outputs: list[r.Assignment] = [(field, field.ref) for field, _ in grouped.keys]
+    available = {field.id for field in grouped.schema}
+    for field, value in columns:
+        value = renullable(substitute(value, computed))
+        stray = columns_read(value) - available
+        if loose := [known.name for known in relation.schema if known.id in stray]:
+            raise EtlanticError(
+                Code.MISPLACED,
+                f"Column {loose[0]!r} is neither grouped nor aggregated. "
+                "Add it to groupBy, or wrap it in an aggregate such as F.max.",
+            )
+        outputs.append((Field.of(field.name, value), value))
+    return project(grouped, outputs)
+
+
+def distinct(relation: r.Relation) -> r.Relation:
+    for field in relation.schema:
+        require_orderable(field.ref, "made distinct")
+    return r.Distinct(relation.schema, relation)
+
+
+def deduplicate(relation: r.Relation, keys: Sequence[FieldRef]) -> r.Relation:
+    for key in keys:
+        require_orderable(key, "a deduplication key")
+    return r.Deduplicate(relation.schema, relation, tuple(dict.fromkeys(keys)))
+
+
+def sort(relation: r.Relation, keys: Sequence[r.SortKey]) -> r.Relation:
+    if not keys:
+        raise EtlanticError(Code.BAD_ARGUMENT, "A sort needs at least one column.")
+    source, values = hoist_windows(relation, [key.value for key in keys])
+    checked = tuple(
+        r.SortKey(require_orderable(require_scalar(value, "a sort"), "a sort key"), key.descending, key.nulls_first)
+        for key, value in zip(keys, values, strict=True)
+    )
+    return keep_only(r.Sort(source.schema, source, checked), relation.schema)
+
+
+def limit(relation: r.Relation, count: int | None, offset: int = 0) -> r.Relation:
+    for number in (0 if count is None else count, offset):
+        if type(number) is not int or not 0 <= number <= Int64.max // 2:
+            raise EtlanticError(Code.BAD_ARGUMENT, "A limit or offset must be a Python int of 0 or more.")
+    return r.Limit(relation.schema, relation, count, offset)

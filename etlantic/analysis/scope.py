@@ -1,0 +1,248 @@
+"""Binds a column's syntax to the columns of a relation, giving a typed expression."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+import attrs
+
+from etlantic.analysis import syntax as s
+from etlantic.analysis.dialect import Dialect
+from etlantic.analysis.naming import default_name, name_parts
+from etlantic.analysis.windows import windowed
+from etlantic.catalog.registry import OpenLambda, call, cast
+from etlantic.errors import Code, EtlanticError, suggest, within
+from etlantic.ir import relations as r
+from etlantic.ir.expressions import Call, Expr, FieldRef, Variable
+from etlantic.ir.schema import Field, Schema
+from etlantic.ir.walk import Recursion, unwind
+from etlantic.types import model as t
+
+Matcher = Callable[[Schema], list[Field]]
+
+
+class Scope:
+    """The columns that one frame method can see.
+
+    `relation` grows when a name reaches a column that an earlier step left out: either side's key after a join on
+    names or, with `reach`, any column.
+    """
+
+    def __init__(self, relation: r.Relation, dialect: Dialect, *, reach: bool = False) -> None:
+        self.relation, self.dialect, self._reach = relation, dialect, reach
+        self._visible = relation.schema
+        self._bound: dict[s.Syntax, Expr] = {}
+
+    def call(self, function: str, *args: object) -> Call:
+        """A catalogue call under this dialect's rule for implicit casts."""
+        return call(function, *args, lenient=self.dialect.implicit_casts)
+
+    def bind(self, node: s.Syntax) -> Expr:
+        return unwind(self._bind(node))
+
+    def bind_order(self, node: s.Syntax) -> r.SortKey:
+        if isinstance(node, s.Ordering):
+            return r.SortKey(self.bind(node.child), node.descending, node.nulls_first)
+        return r.SortKey(self.bind(node))
+
+    def bind_columns(self, nodes: Iterable[s.Syntax]) -> list[r.Assignment]:
+        """The output columns of a select list. A plain reference keeps its column's identity."""
+        columns: list[r.Assignment] = []
+        for node in self.spread(nodes):
+            if isinstance(node, s.Name | s.Bound):
+                field, path = self.resolve(node)
+                if not path:
+                    spelled = name_parts(node.text)[-1] if isinstance(node, s.Name) else node.name
+                    if spelled != field.name and self.dialect.same_name(spelled, field.name):
+                        field = attrs.evolve(field, name=spelled)
+                    columns.append((field, field.ref))
+                    continue
+            name = node.names[0] if isinstance(node, s.Alias) else default_name(node)
+            with within(name[:80]):
+                value = self.bind(node)
+            columns.append((Field.of(name, value), value))
+        return columns
+
+    def spread(self, nodes: Iterable[s.Syntax]) -> list[s.Syntax]:
+        """`nodes` with each star replaced by the columns that it stands for."""
+        spread: list[s.Syntax] = []
+        for node in nodes:
+            if isinstance(node, s.Spread):
+                spread.extend(node.columns)
+            elif isinstance(node, s.Name) and self._is_star(node.text):
+                spread.extend(self._star(node.text[:-2]))
+            else:
+                spread.append(node)
+        return spread
+
+    def arguments(self, node: s.Apply) -> list[s.Syntax]:
+        return self.spread(node.args)
+
+    def find(self, name: str, schema: Schema | None = None) -> list[Field]:
+        """The fields called exactly `name`, under the dialect's rule for case."""
+        schema = self._visible if schema is None else schema
+        fields = [schema.fields[position] for position in schema.positions(name)]
+        return [field for field in fields if field.name == name] if self.dialect.case_sensitive else fields
+
+    def candidates(self, node: s.Name | s.Bound) -> list[Field]:
+        """Every visible column that `node` could mean."""
+        for matcher, path in self._readings(node):
+            if not path and (fields := matcher(self._visible)):
+                return fields
+        return []
+
+    def resolve(self, node: s.Name | s.Bound) -> tuple[Field, Sequence[str]]:
+        """The column that `node` names, and the struct fields to follow from it."""
+        readings = self._readings(node)
+        name = node.text if isinstance(node, s.Name) else node.name
+        for search in (self._search_visible, self._search_earlier):
+            for matcher, path in readings:
+                if fields := search(matcher, node):
+                    if len(fields) > 1 and len({_identity(self.relation, field) for field in fields}) > 1:
+                        raise ambiguous(name)
+                    return fields[0], path
+        if isinstance(node, s.Bound):
+            raise EtlanticError(
+                Code.UNKNOWN_COLUMN,
+                f"The column {name!r} comes from another frame, or has since been dropped or replaced. "
+                f"Name the current one with F.col({name!r}).",
+            )
+        raise self.unknown(name)
+
+    def unknown(self, name: str) -> EtlanticError:
+        return EtlanticError(Code.UNKNOWN_COLUMN, f"There is no column {name!r}. {suggest(name, self._visible.names)}")
+
+    def field_of(self, value: Expr, name: str) -> Expr:
+        """The field `name` of a struct, under the dialect's rule for case."""
+        if isinstance(value.type, t.Struct) and name not in value.type.names:
+            name = next((known for known in value.type.names if self.dialect.same_name(known, name)), name)
+        return self.call("dtcs:field", value, name)
+
+    def _bind(self, node: s.Syntax) -> Recursion[Expr]:
+        if node in self._bound:
+            return self._bound[node]
+        value: Expr
+        match node:
+            case s.Apply():
+                args = []
+                for arg in self.arguments(node):
+                    args.append((yield self._bind(arg)))
+                value = self.call(node.build, *args) if isinstance(node.build, str) else node.build(self, *args)
+            case s.Name() | s.Bound():
+                field, path = self.resolve(node)
+                value = field.ref
+                for step in path:
+                    value = self.field_of(value, step)
+            case s.Constant():
+                value = node.literal
+                if value.type == t.Naive and self.dialect.naive_datetimes_are_zoned:
+                    value = cast(value, t.Zoned)
+            case s.Resolved():
+                value = node.value
+            case s.Alias():
+                value = yield self._bind(node.child)
+            case s.Over():
+                partition = tuple(map(self.bind, node.partition))
+                value = windowed(self.bind(node.child), partition, tuple(map(self.bind_order, node.order)), node.frame)
+            case s.Function():
+                value = OpenLambda(len(node.parameters), partial(self._bind_body, node))
+            case _:
+                what = {s.Ordering: "A sort order", s.Spread: "`*`"}.get(type(node), "A lambda's parameter")
+                raise EtlanticError(Code.MISPLACED, f"{what} cannot be used as a value here.")
+        self._bound[node] = value
+        return value
+
+    def _bind_body(self, node: s.Function, variables: tuple[Variable, ...]) -> Expr:
+        outer = self._bound
+        self._bound = {**outer, **dict(zip(node.parameters, variables, strict=True))}
+        try:
+            return self.bind(node.child)
+        finally:
+            self._bound = outer
+
+    def _is_star(self, text: str) -> bool:
+        return text == "*" or (text.endswith(".*") and not self.find(text))
+
+    def _star(self, prefix: str) -> list[s.Syntax]:
+        fields = [field for field in self._visible if not prefix or self._qualifies(field, name_parts(prefix)[0])]
+        if not prefix or (fields and len(name_parts(prefix)) == 1):
+            return [s.Bound(field.id, field.name) for field in fields]
+        value = self.bind(s.Name(prefix))
+        if not isinstance(value.type, t.Struct):
+            raise EtlanticError(Code.WRONG_TYPE, f"`{prefix}.*` needs a struct or a frame's alias, not {value.type}.")
+        return [s.Resolved(self.field_of(value, name), name) for name in value.type.names]
+
+    def _qualifies(self, field: Field, qualifier: str) -> bool:
+        return field.qualifier is not None and self.dialect.same_name(field.qualifier, qualifier)
+
+    def _readings(self, node: s.Name | s.Bound) -> list[tuple[Matcher, Sequence[str]]]:
+        """The ways to read `node`, best first. A column called `a.b` wins over the field `b` of `a`."""
+        if isinstance(node, s.Bound):
+            return [(partial(_with_id, node), ())]
+        readings: list[tuple[Matcher, Sequence[str]]] = [(partial(self.find, node.text), ())]
+        if "." in node.text or "`" in node.text:
+            first, *rest = name_parts(node.text)
+            if rest:
+                readings.append((partial(self._find_qualified, first, rest[0]), rest[1:]))
+            readings.append((partial(self.find, first), rest))
+        return readings
+
+    def _find_qualified(self, qualifier: str, name: str, schema: Schema) -> list[Field]:
+        return [field for field in self.find(name, schema) if self._qualifies(field, qualifier)]
+
+    def _search_visible(self, matcher: Matcher, node: s.Syntax) -> list[Field]:
+        return matcher(self._visible)
+
+    def _search_earlier(self, matcher: Matcher, node: s.Syntax) -> list[Field]:
+        reach = self._reach and (self.dialect.reaches_dropped_columns or isinstance(node, s.Bound))
+        passed: list[r.Unary] = []
+        step = self.relation
+        while isinstance(step, r.Filter | r.Sort | r.Limit | r.Project | r.WithColumns | r.Drop | r.Window):
+            passed.append(step)
+            merges_keys = isinstance(step, r.Project) and step.merges_keys
+            if (reach or merges_keys) and (fields := matcher(step.input.schema)):
+                if len(fields) == 1:
+                    self.relation = _carry(fields[0], passed)
+                return fields
+            if not (reach or merges_keys) and isinstance(step, r.Project | r.Drop):
+                break
+            step = step.input
+        return []
+
+
+def ambiguous(name: str) -> EtlanticError:
+    return EtlanticError(
+        Code.AMBIGUOUS_COLUMN,
+        f"{name!r} is ambiguous: it fits more than one column. Give each frame an alias, as in "
+        f"frame.alias('a'), and write F.col('a.{name}'); or rename one column before the join.",
+    )
+
+
+def _with_id(node: s.Bound, schema: Schema) -> list[Field]:
+    named = [schema.fields[position] for position in schema.positions(node.name)]
+    return [field for field in named if field.id is node.id] or [
+        field for field in named if node.id in field.former_ids
+    ]
+
+
+def _identity(relation: r.Relation, field: Field) -> object:
+    """`select("a", "a")` gives two columns that are one and the same, so naming them is not ambiguous."""
+    if isinstance(relation, r.Project):
+        for output, value in zip(relation.schema, relation.values, strict=True):
+            if output.id is field.id and isinstance(value, FieldRef):
+                return value.id
+    return field.id
+
+
+def _carry(field: Field, passed: Sequence[r.Unary]) -> r.Relation:
+    """The steps in `passed`, outermost first, rebuilt so that each keeps `field`."""
+    relation = passed[-1].input
+    for step in reversed(passed):
+        changes: dict[str, object] = {"input": relation}
+        if all(kept.id is not field.id for kept in step.schema):
+            changes["schema"] = Schema([*step.schema, field])
+            if isinstance(step, r.Project):
+                changes["values"] = (*step.values, field.ref)
+        relation = attrs.evolve(step, **changes)  # type: ignore[arg-type]
+    return relation

@@ -1,0 +1,116 @@
+"""What a `Column` holds before a frame binds its names and types it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import attrs
+
+from etlantic.ir.expressions import ColumnId, Expr, Literal
+from etlantic.ir.relations import WindowFrame
+
+_node = attrs.frozen(eq=False, repr=False)
+
+
+class Syntax:
+    """Nodes compare by identity."""
+
+    __slots__ = ()
+
+    @property
+    def children(self) -> tuple[Syntax, ...]:
+        return ()
+
+
+@_node
+class Name(Syntax):
+    """`a`, `t.a`, `s.x`, `*`, `t.*`, or any of those with backticks."""
+
+    text: str
+
+
+@_node
+class Bound(Syntax):
+    """A column taken from a particular frame, as in `frame["a"]`."""
+
+    id: ColumnId
+    name: str
+
+
+@_node
+class Spread(Syntax):
+    """Several columns in place of one, as in `frame["*"]`."""
+
+    columns: tuple[Syntax, ...]
+
+
+@_node
+class Constant(Syntax):
+    literal: Literal
+
+
+@_node
+class Resolved(Syntax):
+    """An expression that needs no binding, such as a parameter."""
+
+    value: Expr
+    name: str
+
+
+@_node
+class Apply(Syntax):
+    """A call. `build` is a catalogue id, or a function of the scope and the bound arguments.
+
+    `label` gives the default column name: a function's name, a template over the arguments' names such as
+    `({0} + {1})`, or a function of those names.
+    """
+
+    label: str | Callable[..., str]
+    build: str | Callable[..., Expr]
+    args: tuple[Syntax, ...]
+
+    @property
+    def children(self) -> tuple[Syntax, ...]:
+        return self.args
+
+
+@_node
+class Wrapper(Syntax):
+    child: Syntax
+
+    @property
+    def children(self) -> tuple[Syntax, ...]:
+        return (self.child,)
+
+
+@_node
+class Alias(Wrapper):
+    names: tuple[str, ...]
+
+
+@_node
+class Ordering(Wrapper):
+    descending: bool
+    nulls_first: bool
+
+
+@_node
+class Over(Wrapper):
+    partition: tuple[Syntax, ...]
+    order: tuple[Syntax, ...]
+    # None is Spark's default: up to the current row's peers if there is an order, else the whole partition.
+    frame: WindowFrame | None
+
+
+@_node
+class Placeholder(Syntax):
+    """The symbol that a Python lambda was called with."""
+
+    name: str
+
+
+@_node
+class Function(Wrapper):
+    """What a Python lambda returned for its `parameters`."""
+
+    parameters: tuple[Placeholder, ...]

@@ -1,0 +1,117 @@
+"""Window calls inside expressions, and how they become steps of their own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import attrs
+
+from etlantic.analysis.checks import require_orderable, require_scalar
+from etlantic.analysis.nullability import renullable
+from etlantic.catalog.registry import FUNCTIONS, Nulls
+from etlantic.errors import Code, EtlanticError
+from etlantic.ir import relations as r
+from etlantic.ir.expressions import AGGREGATES, READS_ROW, WINDOWS, Call, Expr, FieldRef, subexpressions, substitute
+from etlantic.ir.schema import Field
+from etlantic.ir.walk import post_order
+
+WHOLE_PARTITION = r.WindowFrame("rows", None, None)
+UP_TO_PEERS = r.WindowFrame("range", None, 0)
+
+
+class Windowed(Expr):
+    """A call over a window, until `hoist_windows` gives it a step. Its arguments are all that it reads."""
+
+    def __init__(self, function: Call, spec: r.WindowSpec) -> None:
+        self.function, self.spec = function, spec
+        self.args = (*function.args, *spec.partition, *(key.value for key in spec.order))
+        self.type, self.nullable = function.type, _is_nullable(function, spec.frame)
+        self.traits = WINDOWS | READS_ROW
+        for arg in self.args:
+            self.traits |= arg.traits
+        self.__attrs_post_init__()
+
+    def _key(self) -> object:
+        directions = tuple((key.descending, key.nulls_first) for key in self.spec.order)
+        return self.function._key(), len(self.function.args), directions, self.spec.frame
+
+    def with_args(self, args: Iterable[Expr]) -> Windowed:
+        rest = iter(args)
+        function = self.function.with_args([next(rest) for _ in self.function.args])
+        partition = tuple(next(rest) for _ in self.spec.partition)
+        order = tuple(attrs.evolve(key, value=next(rest)) for key in self.spec.order)
+        return Windowed(function, r.WindowSpec(partition, order, self.spec.frame))
+
+
+def _is_nullable(function: Call, frame: r.WindowFrame) -> bool:
+    may_be_empty = (frame.start or 0) > 0 or (frame.end or 0) < 0
+    return function.nullable or (may_be_empty and FUNCTIONS[function.function].nulls is not Nulls.NEVER)
+
+
+def _is_measure(node: Expr) -> bool:
+    return isinstance(node, Call) and bool(node.own_traits & (AGGREGATES | WINDOWS))
+
+
+def windowed(
+    value: Expr, partition: tuple[Expr, ...], order: tuple[r.SortKey, ...], frame: r.WindowFrame | None
+) -> Expr:
+    """`value` with its outermost aggregate and window calls evaluated over a window."""
+    spec = r.WindowSpec(partition, order, frame or (UP_TO_PEERS if order else WHOLE_PARTITION))
+    outermost = post_order([value], lambda node: () if _is_measure(node) or isinstance(node, Windowed) else node.args)
+    calls = [node for node in outermost if isinstance(node, Call) and _is_measure(node)]
+    if not calls:
+        raise EtlanticError(Code.MISPLACED, "`over` needs an aggregate or a window function, as in F.sum('x').over(w).")
+    return renullable(substitute(value, {node: Windowed(node, spec) for node in calls}))
+
+
+def window(relation: r.Relation, spec: r.WindowSpec, measures: Sequence[tuple[str, Call]]) -> r.Window:
+    """Appends one named column per call."""
+    for key in (*spec.partition, *(key.value for key in spec.order)):
+        require_orderable(require_scalar(key, "a window's keys"), "a window's key")
+    frame = spec.frame
+    if frame.start is not None and frame.end is not None and frame.start > frame.end:
+        raise EtlanticError(Code.BAD_ARGUMENT, "A window frame must not end before it starts.")
+    if frame.kind == "range" and (frame.start or frame.end):
+        kinds = [key.value.type.kind for key in spec.order]
+        if len(kinds) != 1 or kinds[0] not in ("integer", "decimal", "float", "date"):
+            raise EtlanticError(Code.WRONG_TYPE, "A range frame with offsets needs one numeric or date sort key.")
+    columns = []
+    for name, function in measures:
+        if not _is_measure(function):
+            raise EtlanticError(Code.MISPLACED, f"`{function.function}` is not an aggregate or a window function.")
+        if function.own_traits & WINDOWS and not spec.order:
+            raise EtlanticError(Code.MISPLACED, f"`{function.function}` needs an ordered window. Add .orderBy(...).")
+        for arg in function.args:
+            require_scalar(arg, "a window function's arguments")
+        columns.append((Field(name, function.type, _is_nullable(function, frame)), function))
+    return r.Window(relation.schema.assigned({}, [field for field, _ in columns]), relation, spec, tuple(columns))
+
+
+def hoist_windows(relation: r.Relation, values: Sequence[Expr]) -> tuple[r.Relation, list[Expr]]:
+    """Adds a step for each window in `values`, and gives `values` in terms of the new columns."""
+    values = list(values)
+    while any(value.traits & WINDOWS for value in values):
+        by_spec: dict[r.WindowSpec, list[Windowed]] = {}
+        for node in subexpressions(*values):
+            if isinstance(node, Windowed) and not any(arg.traits & WINDOWS for arg in node.args):
+                by_spec.setdefault(node.spec, []).append(node)
+        if not by_spec:
+            raise EtlanticError(Code.MISPLACED, "A window function needs a window. Add .over(Window.orderBy(...)).")
+        columns: dict[Expr, Expr] = {}
+        for spec, nodes in by_spec.items():
+            relation, spec = _name_partition(relation, spec)
+            relation = step = window(relation, spec, [("_window", node.function) for node in nodes])
+            columns.update(zip(nodes, (field.ref for field, _ in step.measures), strict=True))
+        values = [substitute(value, columns) for value in values]
+    return relation, values
+
+
+def _name_partition(relation: r.Relation, spec: r.WindowSpec) -> tuple[r.Relation, r.WindowSpec]:
+    """DTCS partitions by column names only."""
+    computed = {key: Field.of("_partition", key) for key in spec.partition if not isinstance(key, FieldRef)}
+    if not computed:
+        return relation, spec
+    assignments = tuple((field, require_scalar(key, "a window's keys")) for key, field in computed.items())
+    partition = tuple(computed[key].ref if key in computed else key for key in spec.partition)
+    extended = r.WithColumns(relation.schema.assigned({}, computed.values()), relation, assignments)
+    return extended, attrs.evolve(spec, partition=partition)

@@ -1,0 +1,82 @@
+"""Which rows each argument of a call is evaluated on, so that a guarded row never raises.
+
+As in Spark: `case_when`, `coalesce`, `and` and `or` stop at the argument that decides them, and a function that
+passes nulls stops at its first null argument.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from etlantic.catalog.registry import FUNCTIONS
+from etlantic.catalog.terms import all_of, is_null, is_true, negate
+from etlantic.ir.expressions import Call, Expr
+from etlantic.ir.walk import Recursion
+
+
+class Guard:
+    """The condition under which a branch is live. It is built only if a check inside the branch asks for it."""
+
+    __slots__ = ("_condition", "_narrow", "parent")
+
+    def __init__(self, parent: Guard | None, narrow: Callable[[], Expr]) -> None:
+        self.parent, self._narrow = parent, narrow
+        self._condition: Expr | None = None
+
+    def condition(self) -> Expr:
+        unbuilt = []
+        for guard in enclosing(self):
+            if guard is None or guard._condition is not None:
+                break
+            unbuilt.append(guard)
+        for guard in reversed(unbuilt):
+            outer = [guard.parent._condition] if guard.parent and guard.parent._condition else []
+            guard._condition = all_of([*outer, guard._narrow()])
+        assert self._condition is not None
+        return self._condition
+
+
+def enclosing(guard: Guard | None) -> Iterator[Guard | None]:
+    """`guard` and each weaker guard around it, ending with None, which stands for every row."""
+    while guard is not None:
+        yield guard
+        guard = guard.parent
+    yield None
+
+
+def _is_not_true(condition: Expr) -> Expr:
+    return negate(is_true(condition))
+
+
+_UNDECIDED: dict[str, Callable[[Expr], Expr]] = {
+    "until_present": is_null,
+    "until_true": _is_not_true,
+    "until_false": lambda condition: _is_not_true(negate(condition)),
+}
+
+
+def visit_arguments(
+    node: Call,
+    live: Guard | None,
+    visit: Callable[[Expr, Guard | None], Recursion[Expr]],
+    present: Callable[[Expr], Expr],
+) -> Recursion[list[Expr]]:
+    """Visits each argument under its own guard, which is written in terms of the arguments visited before it."""
+    entry = FUNCTIONS[node.function]
+    evaluation = entry.evaluation
+    backwards = evaluation == "last_first"
+    done: list[Expr] = []
+    for index, arg in enumerate(node.args[::-1] if backwards else node.args):
+        guard = live
+        if evaluation == "branches":
+            if index % 2:
+                guard = Guard(live, partial(is_true, done[-1]))
+            elif index:
+                guard = live = Guard(live, partial(_is_not_true, done[-2]))
+        elif index and evaluation in _UNDECIDED:
+            guard = live = Guard(live, partial(_UNDECIDED[evaluation], done[-1]))
+        elif index and entry.passes_nulls and done[-1].nullable:
+            guard = live = Guard(live, partial(present, done[-1]))
+        done.append((yield visit(arg, guard)))
+    return done[::-1] if backwards else done

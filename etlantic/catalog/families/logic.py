@@ -1,0 +1,135 @@
+"""Comparisons, Kleene logic, branches, null handling, and the checks that the compile driver writes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from etlantic.catalog.registry import Determinism, Failure, Nulls, Signature, call, define, same_as_first, takes
+from etlantic.catalog.terms import all_of, any_of, case, is_null, is_present, is_true, null
+from etlantic.errors import Code
+from etlantic.ir.expressions import Call, Expr, Literal
+from etlantic.types import model as t
+
+
+def _comparison(signature: Signature) -> t.DataType:
+    signature.narrow_literals()
+    if _ordered(signature) is t.Null:
+        signature.coerce(0, t.Boolean)
+        signature.unify()
+    return t.Boolean
+
+
+def _ordered(signature: Signature) -> t.DataType:
+    return signature.orderable(signature.unify())
+
+
+def _any_nullable(args: Sequence[Expr]) -> bool:
+    return any(arg.nullable for arg in args)
+
+
+def _all_nullable(args: Sequence[Expr]) -> bool:
+    return all(arg.nullable for arg in args)
+
+
+def _branch_values(count: int) -> list[int]:
+    return [*range(1, count, 2), *([count - 1] if count % 2 else [])]
+
+
+def _branches(signature: Signature) -> t.DataType:
+    for index in range(0, len(signature.args) - 1, 2):
+        signature.require(index, "boolean", otherwise=t.Boolean if signature.args[index].type is t.Null else None)
+    return signature.unify(_branch_values(len(signature.args)))
+
+
+def _branches_nullable(args: Sequence[Expr]) -> bool:
+    return len(args) % 2 == 0 or any(args[index].nullable for index in _branch_values(len(args)))
+
+
+def _membership(node: Call) -> Expr:
+    """Splits off the constants that an engine's own set lookup handles exactly."""
+    value, *candidates = node.args
+    if not candidates:
+        return Literal(False, t.Boolean)
+    # Engines hash NaN and -0.0 in their own ways.
+    hashable = value.type.kind != "float" and not value.type.is_nested
+    constants = [item for item in candidates if hashable and isinstance(item, Literal) and not item.nullable]
+    others = [item for item in candidates if not (hashable and isinstance(item, Literal) and not item.nullable)]
+    lookup = [call("internal:in_constants", value, *constants)] if constants else []
+    return any_of([*lookup, *(call("dtcs:eq", value, item) for item in others)])
+
+
+def _between(node: Call) -> Expr:
+    value, low, high = node.args
+    inside = all_of([call("dtcs:gte", value, low), call("dtcs:lte", value, high)])
+    # Unlike SQL's, the DTCS operator gives null for a null bound even if the other bound decides.
+    bounds = [is_present(bound) for bound in (low, high) if bound.nullable]
+    return case(all_of(bounds), inside) if bounds else inside
+
+
+def _null_if_rule(signature: Signature) -> t.DataType:
+    call("dtcs:eq", *signature.args, lenient=signature.lenient)
+    return signature.args[0].type
+
+
+def _null_if(node: Call) -> Expr:
+    return case(call("dtcs:eq", *node.args, lenient=True), null(node.type), node.args[0])
+
+
+def _or_fail(node: Call) -> Expr:
+    value, suspect, code = node.args
+    bad = all_of([is_null(value), is_true(suspect)])
+    return Call("internal:check", (value, bad, code), node.type, node.nullable, node.own_traits, origin=node.origin)
+
+
+def _first_nullable(args: Sequence[Expr]) -> bool:
+    return args[0].nullable
+
+
+def _null_failure(args: Sequence[Expr], result: t.DataType) -> list[Failure]:
+    return [Failure(Code.NULL_VALUE)] if args[0].nullable else []
+
+
+for _operator in ("eq", "not_eq", "lt", "lte", "gt", "gte"):
+    define(f"dtcs:{_operator}", 2, _comparison)
+define("dtcs:null_safe_eq", 2, _comparison, nulls=Nulls.NEVER)
+define("dtcs:between", 3, _comparison, decompose=_between)
+# The candidates are flat here; on the wire they are one `dtcs:list`.
+define("dtcs:in", (1, None), _comparison, nulls=_any_nullable, decompose=_membership)
+define("internal:in_constants", (2, None), _comparison)
+
+define("dtcs:and", 2, takes(t.Boolean, returns=t.Boolean), nulls=_any_nullable, evaluation="until_false")
+define("dtcs:or", 2, takes(t.Boolean, returns=t.Boolean), nulls=_any_nullable, evaluation="until_true")
+define("dtcs:not", 1, takes(t.Boolean, returns=t.Boolean))
+
+define("dtcs:is_null", 1, lambda signature: t.Boolean, nulls=Nulls.NEVER)
+define("dtcs:case_when", (2, None), _branches, nulls=_branches_nullable, evaluation="branches")
+define("dtcs:coalesce", (1, None), Signature.unify, nulls=_all_nullable, evaluation="until_present")
+define(
+    "dtcs:if_null",
+    2,
+    Signature.unify,
+    nulls=_all_nullable,
+    evaluation="until_present",
+    decompose=lambda node: call("dtcs:coalesce", *node.args),
+)
+define("dtcs:null_if", 2, _null_if_rule, nulls=Nulls.MAYBE, decompose=_null_if)
+define("etlantic:greatest", (2, None), _ordered, nulls=_all_nullable)
+define("etlantic:least", (2, None), _ordered, nulls=_all_nullable)
+define(
+    "etlantic:assert_not_null",
+    1,
+    same_as_first,
+    nulls=Nulls.NEVER,
+    fails=_null_failure,
+    decompose=lambda node: node.args[0],
+)
+define("etlantic:run_zone", 0, takes(returns=t.String), nulls=Nulls.NEVER, determinism=Determinism.RUN_STABLE)
+
+# (value, bad, code): what a decomposition writes. The driver adds the branch's guard and the error mode.
+define("internal:fail_if", 3, same_as_first, nulls=_first_nullable, may_fail=True)
+# (value, bad, code): raises where `bad` is true.
+define("internal:check", 3, same_as_first, nulls=_first_nullable)
+# (value, suspect, code): raises where `value` is null and `suspect` is true.
+define("internal:or_fail", 3, same_as_first, nulls=_first_nullable, decompose=_or_fail)
+# A float with -0.0 as 0.0, so that every engine shows the same group key.
+define("internal:group_key", 1, same_as_first)

@@ -1,0 +1,316 @@
+"""What a catalogue entry holds, and the one way to build a typed call."""
+
+from __future__ import annotations
+
+import enum
+import importlib
+import os
+from collections.abc import Callable, Sequence
+from types import ModuleType
+from typing import Any
+
+import attrs
+
+from etlantic.errors import Code, EtlanticError, current_origin
+from etlantic.ir.expressions import AGGREGATES, CAN_FAIL, VOLATILE, WINDOWS, Call, Expr, Lambda, Literal, Variable
+from etlantic.types import model as t
+from etlantic.types.parsing import parse_type
+from etlantic.types.promotion import common_type
+from etlantic.types.values import Misfit, conform, infer_type
+
+
+class Nulls(enum.Enum):
+    """When a call that does not fail gives null."""
+
+    PROPAGATE = "exactly when an argument is null"
+    STRICT = "when an argument is null, and sometimes otherwise"
+    MAYBE = "by its own rule"
+    NEVER = "never"
+
+
+class Determinism(enum.IntEnum):
+    DETERMINISTIC = 0
+    RUN_STABLE = 1
+    NONDETERMINISTIC = 2
+
+
+@attrs.frozen
+class Failure:
+    """A null result from arguments that are all present means `code`, on the rows where `when` is true."""
+
+    code: Code
+    when: Callable[[Call], Expr] | None = None
+
+
+Rule = Callable[["Signature"], t.DataType]
+Failures = Callable[[Sequence[Expr], t.DataType], Sequence[Failure]]
+Decomposition = Callable[[Call], Expr]
+
+
+@attrs.frozen
+class Function:
+    id: str
+    min_args: int
+    max_args: int | None
+    rule: Rule
+    nulls: Nulls | Callable[[Sequence[Expr]], bool]
+    kind: str
+    determinism: Determinism
+    failures: Failures | None
+    may_fail: Callable[[Sequence[Expr], t.DataType], bool] | None
+    decompose: Decomposition | None
+    evaluation: str
+    traits: int
+
+    @property
+    def is_internal(self) -> bool:
+        """Whether it only arises while compiling, and so never appears in a saved plan."""
+        return self.id.startswith("internal:")
+
+    @property
+    def passes_nulls(self) -> bool:
+        return self.nulls is Nulls.PROPAGATE or self.nulls is Nulls.STRICT
+
+    def is_nullable(self, args: Sequence[Expr]) -> bool:
+        if self.nulls is Nulls.PROPAGATE:
+            return any(arg.nullable for arg in args)
+        return self.nulls(args) if callable(self.nulls) else self.nulls is not Nulls.NEVER
+
+
+FUNCTIONS: dict[str, Function] = {}
+
+
+def define(
+    function: str,
+    arity: int | tuple[int, int | None],
+    rule: Rule,
+    *,
+    nulls: Nulls | Callable[[Sequence[Expr]], bool] = Nulls.PROPAGATE,
+    kind: str = "scalar",
+    determinism: Determinism = Determinism.DETERMINISTIC,
+    fails: Code | Failure | Failures | None = None,
+    may_fail: bool | Callable[[Sequence[Expr], t.DataType], bool] = False,
+    decompose: Decomposition | None = None,
+    evaluation: str = "in_order",
+) -> None:
+    """Adds an entry.
+
+    `kind` is scalar, aggregate or window. With `fails`, the lowering or decomposition gives null where the call
+    fails and the compile driver raises. With `may_fail`, the calls inside the decomposition raise for themselves.
+    `evaluation` says which rows each argument is evaluated on; see `branches`.
+    """
+    assert function not in FUNCTIONS, function
+    low, high = (arity, arity) if isinstance(arity, int) else arity
+    if isinstance(fails, Code | Failure):
+        fails = _always([Failure(fails) if isinstance(fails, Code) else fails])
+    traits = {"scalar": 0, "aggregate": AGGREGATES, "window": WINDOWS}[kind]
+    if kind == "scalar" and determinism is Determinism.NONDETERMINISTIC:
+        traits |= VOLATILE
+    failing = may_fail if callable(may_fail) else _always(True) if may_fail else None
+    FUNCTIONS[function] = Function(
+        function, low, high, rule, nulls, kind, determinism, fails, failing, decompose, evaluation, traits
+    )
+
+
+def _always(answer: Any) -> Callable[[Sequence[Expr], t.DataType], Any]:
+    return lambda args, result: answer
+
+
+def import_families(package: str) -> list[ModuleType]:
+    """Imports every public module of `package`, in name order."""
+    (folder,) = importlib.import_module(package).__path__
+    names = sorted(name[:-3] for name in os.listdir(folder) if name.endswith(".py") and not name.startswith("_"))
+    return [importlib.import_module(f"{package}.{name}") for name in names]
+
+
+def lookup(function: str) -> Function:
+    if function not in FUNCTIONS:
+        raise EtlanticError(Code.UNKNOWN_OPERATION, f"{function[:100]!r} is not a known function or operator.")
+    return FUNCTIONS[function]
+
+
+def call(function: str, *args: object, mode: str = "fail", lenient: bool = False) -> Call:
+    """A typed call, with every implicit cast made explicit. Arguments that are not expressions become literals.
+
+    With `mode="null"` a failing row gives null. `lenient` allows Spark's implicit casts across kinds.
+    """
+    entry = lookup(function)
+    signature = Signature(entry, [arg if isinstance(arg, Expr) else literal(arg) for arg in args], lenient)
+    if len(args) < entry.min_args or (entry.max_args is not None and len(args) > entry.max_args):
+        most = "or more" if entry.max_args is None else f"to {entry.max_args}"
+        wanted = entry.min_args if entry.min_args == entry.max_args else f"{entry.min_args} {most}"
+        raise signature.error(f"takes {wanted} arguments, not {len(args)}.", Code.BAD_ARGUMENT)
+    result = entry.rule(signature)
+    typed = tuple(signature.args)
+    if any(isinstance(arg, OpenLambda) for arg in typed):
+        raise signature.error("does not take a lambda there.")
+    nullable = entry.is_nullable(typed)
+    if (entry.failures and entry.failures(typed, result)) or (entry.may_fail and entry.may_fail(typed, result)):
+        traits = entry.traits | CAN_FAIL if mode == "fail" else entry.traits
+        return Call(function, typed, result, nullable or mode == "null", traits, mode, current_origin())
+    return Call(function, typed, result, nullable, entry.traits)
+
+
+def literal(value: object, declared: t.DataType | None = None) -> Literal:
+    """`value` as a constant of the `declared` type, or of the type that Spark would give it."""
+    try:
+        declared = declared or infer_type(value)
+        return Literal(conform(value, declared), declared)
+    except Misfit as misfit:
+        raise EtlanticError(
+            Code.BAD_LITERAL, f"This value cannot be a literal: {misfit}. Pass plain data, or a parameter."
+        ) from None
+
+
+DTCS_TYPES: dict[str, t.DataType] = {
+    named.kind: named
+    for named in (t.Boolean, t.Int64, t.DefaultDecimal, t.String, t.Binary, t.Date, t.Time, t.Naive, t.Duration)
+}
+
+
+def type_literal(named: t.DataType) -> Literal:
+    """A type as an argument: its DTCS name where that says it all, and otherwise its DDL in our namespace."""
+    return Literal(named.kind if DTCS_TYPES.get(named.kind) == named else f"etlantic:{named}", t.String)
+
+
+def cast(value: Expr, target: t.DataType, *, mode: str = "fail") -> Expr:
+    """`value` as `target`. Nulls and numeric literals that fit exactly are converted on the spot."""
+    if value.type == target:
+        return value
+    if isinstance(value, Literal) and (value.value is None or (value.type.is_numeric and target.is_numeric)):
+        try:
+            return Literal(conform(value.value, target), target)
+        except Misfit:
+            pass
+    return call("dtcs:cast", value, type_literal(target), mode=mode)
+
+
+@attrs.frozen(eq=False, repr=False)
+class OpenLambda(Expr):
+    """A lambda whose parameter types the enclosing call's type rule has yet to supply."""
+
+    arity: int
+    close: Callable[[tuple[Variable, ...]], Expr]
+    type: t.DataType = t.Null
+    nullable: bool = True
+
+    def _key(self) -> object:
+        return id(self)
+
+
+class Signature:
+    """The arguments of one call, as a type rule checks and converts them."""
+
+    def __init__(self, entry: Function, args: list[Expr], lenient: bool) -> None:
+        self.entry, self.args, self.lenient = entry, args, lenient
+
+    @property
+    def types(self) -> list[t.DataType]:
+        return [arg.type for arg in self.args]
+
+    def error(self, complaint: str, code: Code = Code.WRONG_TYPE) -> EtlanticError:
+        return EtlanticError(code, f"`{self.entry.id.partition(':')[2]}` {complaint}")
+
+    def coerce(self, index: int, target: t.DataType) -> t.DataType:
+        """Converts an argument to `target`, if that may happen implicitly."""
+        source = self.args[index].type
+        if source != target:
+            if not self._converts(source, target):
+                raise self._mistyped(index, str(target), target)
+            self.args[index] = cast(self.args[index], target)
+        return target
+
+    def require(self, index: int, *kinds: str, otherwise: t.DataType | None = None) -> t.DataType:
+        """The type of an argument, which is of one of `kinds` or converts implicitly to `otherwise`."""
+        found = self.args[index].type
+        if found.kind in kinds:
+            return found
+        if otherwise is None or not self._converts(found, otherwise):
+            raise self._mistyped(index, " or ".join(kinds), otherwise)
+        return self.coerce(index, otherwise)
+
+    def number(self, index: int) -> t.DataType:
+        return self.require(index, "integer", "decimal", "float", otherwise=t.Float64)
+
+    def unify(self, indices: Sequence[int] | None = None) -> t.DataType:
+        """Converts these arguments, or all, to their common type."""
+        indices = range(len(self.args)) if indices is None else indices
+        merged: t.DataType = t.Null
+        for index in indices:
+            found = self.args[index].type
+            if (both := common_type(merged, found, lenient=self.lenient)) is None:
+                wanted = found if merged is t.String else merged
+                raise self.error(f"cannot combine {merged} with {found}. Cast one side, as in .cast({str(wanted)!r}).")
+            merged = both
+        for index in indices:
+            self.args[index] = cast(self.args[index], merged)
+        return merged
+
+    def narrow_literals(self) -> None:
+        """Beside a decimal, Spark gives an integer literal only the digits that it has."""
+        if any(arg.type.kind == "decimal" for arg in self.args):
+            for index, arg in enumerate(self.args):
+                if isinstance(arg, Literal) and arg.type.kind == "integer" and arg.value is not None:
+                    self.args[index] = cast(arg, t.Decimal(len(str(abs(arg.value))), 0))
+
+    def orderable(self, found: t.DataType) -> t.DataType:
+        if any(part.kind == "map" for part in found.parts()):
+            raise self.error(f"cannot compare values of type {found}. Compare sorted `F.map_entries` instead.")
+        return found
+
+    def constant(self, index: int, declared: t.DataType) -> Any:
+        """The value of an argument that has to be known when the plan is built."""
+        self.coerce(index, declared)
+        arg = self.args[index]
+        if not isinstance(arg, Literal):
+            raise self.error(f"needs a literal as argument {index + 1}, not a column or parameter.", Code.BAD_ARGUMENT)
+        return arg.value
+
+    def choice(self, index: int, *options: str) -> str:
+        chosen: str = self.constant(index, t.String)
+        if chosen not in options:
+            raise self.error(f"takes one of {', '.join(options)} as argument {index + 1}.", Code.BAD_ARGUMENT)
+        return chosen
+
+    def type_argument(self, index: int) -> t.DataType:
+        """The type named by an argument that `type_literal` wrote."""
+        name = self.constant(index, t.String) or ""
+        return DTCS_TYPES.get(name) or parse_type(name.removeprefix("etlantic:"))
+
+    def function(self, index: int, *parameters: t.DataType, optional: int = 0) -> Lambda:
+        """Types a lambda argument. It may leave out the last `optional` parameters."""
+        arg = self.args[index]
+        if isinstance(arg, OpenLambda) and len(parameters) - optional <= arg.arity <= len(parameters):
+            variables = tuple(map(Variable, parameters[: arg.arity]))
+            arg = self.args[index] = Lambda(variables, arg.close(variables))
+        if not isinstance(arg, Lambda):
+            raise self.error(f"needs a lambda of {len(parameters)} parameters as argument {index + 1}.")
+        return arg
+
+    def _converts(self, source: t.DataType, target: t.DataType) -> bool:
+        if source.is_numeric and target.is_numeric:
+            return self.lenient or target.kind in ("float", source.kind) or source.kind == "integer"
+        if common_type(source, target) == target:
+            return True
+        if not self.lenient or source.is_nested or target.is_nested:
+            return False
+        return t.String in (source, target) or (source.kind == "datetime" and target.kind in ("date", "datetime"))
+
+    def _mistyped(self, index: int, wanted: str, target: t.DataType | None) -> EtlanticError:
+        advice = f" Cast it, as in .cast({str(target)!r})." if target else ""
+        return self.error(f"takes {wanted} as argument {index + 1}, not {self.args[index].type}.{advice}")
+
+
+def takes(*parameters: t.DataType, returns: t.DataType) -> Rule:
+    """The rule for fixed types. The last parameter type also covers any further arguments."""
+
+    def rule(signature: Signature) -> t.DataType:
+        for index in range(len(signature.args)):
+            signature.coerce(index, parameters[min(index, len(parameters) - 1)])
+        return returns
+
+    return rule
+
+
+def same_as_first(signature: Signature) -> t.DataType:
+    return signature.args[0].type
