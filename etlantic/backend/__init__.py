@@ -1,0 +1,35 @@
+"""The interface for backend plugins. `docs/write-a-backend.md` is its manual."""
+
+from etlantic.backend import join_planning, planning  # noqa: F401 (they register the planner's steps)
+from etlantic.backend.compiler import INTERFACE_VERSION, KERNEL_ACTIONS, RELATIONAL_ACTIONS, Compiler, Executable
+from etlantic.backend.lowering import SHARED, Lowering, Op, Rewrite, shared
+from etlantic.backend.program import Program, Table
+from etlantic.backend.sql.expressions import STANDARD_LOGIC, SqlEmitter, checks, fill, parameter_value
+from etlantic.backend.sql.queries import Query, QueryBuilder
+from etlantic.backend.staging import Emitter
+from etlantic.ir.schema import Field, Schema
+
+__all__ = [
+    "INTERFACE_VERSION",
+    "KERNEL_ACTIONS",
+    "RELATIONAL_ACTIONS",
+    "SHARED",
+    "STANDARD_LOGIC",
+    "Compiler",
+    "Emitter",
+    "Executable",
+    "Field",
+    "Lowering",
+    "Op",
+    "Program",
+    "Query",
+    "QueryBuilder",
+    "Rewrite",
+    "Schema",
+    "SqlEmitter",
+    "Table",
+    "checks",
+    "fill",
+    "parameter_value",
+    "shared",
+]

@@ -1,0 +1,165 @@
+"""Rewrites typed expressions into the calls that one engine lowers, with a guarded check wherever one can fail."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+
+import attrs
+
+from etlantic.backend.lowering import SHARED, Lowering, Rewrite, refusal
+from etlantic.catalog.branches import Guard, enclosing, visit_arguments
+from etlantic.catalog.registry import FUNCTIONS, Function, Nulls
+from etlantic.catalog.terms import all_of, any_of, case, is_null, is_present, null
+from etlantic.errors import Origin
+from etlantic.ir.expressions import CAN_FAIL, Call, ColumnId, Expr, FieldRef, Lambda, Literal
+from etlantic.ir.walk import Recursion, unwind
+from etlantic.types.model import String
+
+_MAX_NULL_SOURCES = 8
+
+
+@attrs.define
+class _Pass:
+    """One walk: over the user's expression if it has `columns`, otherwise over one decomposition."""
+
+    columns: Mapping[ColumnId, Expr] | None = None
+    # Whether failing calls give null here, because an enclosing call does the checking.
+    total: bool = False
+    origin: Origin | None = None
+    # The call that a `Rewrite` was given, which it may use again.
+    native: Call | None = None
+    unguarded: dict[Expr, Expr] = attrs.field(factory=dict)
+    guarded: dict[tuple[Expr, Guard | None], Expr] = attrs.field(factory=dict)
+
+
+class Expander:
+    def __init__(self, engine: str, lowerings: Mapping[str, Lowering], zone: str) -> None:
+        self._engine, self._lowerings, self._zone = engine, lowerings, zone
+        self._finished: set[Expr] = set()
+        # A value here is null exactly when one of its sources is, so testing it need not repeat it.
+        self._null_sources: dict[Expr, tuple[Expr, ...]] = {}
+        self._checks = 0
+
+    def expand(self, roots: list[Expr], columns: Mapping[ColumnId, Expr]) -> list[Expr]:
+        """`roots` in the engine's calls, with each column replaced by its already expanded value."""
+        walk = _Pass(columns)
+        return [columns[root.id] if type(root) is FieldRef else unwind(self._visit(walk, root, None)) for root in roots]
+
+    def expand_built(self, root: Expr) -> Expr:
+        """Expands calls that the planner has put around expanded values."""
+        return unwind(self._visit(_Pass(), root, None))
+
+    def _visit(self, walk: _Pass, node: Expr, live: Guard | None) -> Recursion[Expr]:
+        if not isinstance(node, Call | Lambda):
+            return walk.columns[node.id] if walk.columns is not None and type(node) is FieldRef else node
+        if walk.columns is None and node in self._finished:
+            return node
+        if node in walk.unguarded:
+            return walk.unguarded[node]
+        if walk.guarded:
+            # A check under a weaker guard already covers these rows.
+            for guard in enclosing(live):
+                if (node, guard) in walk.guarded:
+                    self._checks += 1
+                    return walk.guarded[node, guard]
+        checks_before = self._checks
+        value: Expr
+        if isinstance(node, Lambda):
+            # Reading a parameter keeps each check inside the lambda, so an empty list never raises.
+            item = node.parameters[0]
+            inside = Guard(live, lambda: any_of([is_null(item), is_present(item)]))
+            value = node.with_args([(yield self._visit(walk, node.body, inside))])
+        else:
+            value = yield from self._call(walk, node, live)
+        self._finished.add(value)
+        if self._checks == checks_before:
+            walk.unguarded[node] = value
+        else:
+            walk.guarded[node, live] = value
+        return value
+
+    def _call(self, walk: _Pass, node: Call, live: Guard | None) -> Recursion[Expr]:
+        if node.function == "etlantic:run_zone":
+            return Literal(self._zone, String)
+        entry = FUNCTIONS[node.function]
+        scalar = entry.kind == "scalar"
+        args = yield from visit_arguments(node, live if scalar else None, partial(self._visit, walk), self._present)
+        failing = bool(node.own_traits & CAN_FAIL)
+        total = node.mode != "fail" or walk.total
+        nullable = node.nullable or (failing and total)
+        if not scalar:
+            nullable = entry.nulls is not Nulls.NEVER
+        elif walk.columns is None:
+            nullable = nullable or entry.is_nullable(args)
+        origin = walk.origin or node.origin
+        if node.function == "internal:fail_if":
+            return (yield from self._fail_if(args, total, live, nullable, origin))
+        failures = entry.failures(args, node.type) if entry.failures and failing and not total else ()
+        if node.function in ("internal:check", "internal:or_fail"):
+            bare = node.with_args(args)
+        else:
+            mode = "null" if failing and (total or failures) else node.mode
+            traits = node.own_traits & ~CAN_FAIL
+            bare = Call(node.function, tuple(args), node.type, nullable or bool(failures), traits, mode, origin)
+        value = yield from self._lower(bare, entry, total or bool(failures), live, native=node is walk.native)
+        for failure in failures:
+            conditions = [self._present(arg) for arg in args] if scalar and entry.passes_nulls else []
+            if failure.when:
+                conditions.append((yield self._visit(_Pass(total=True), failure.when(bare), None)))
+            stays_null = nullable or failure is not failures[-1]
+            code = Literal(failure.code.value, String)
+            value = yield from self._check("internal:or_fail", value, conditions, code, live, stays_null, origin)
+        if not nullable:
+            self._null_sources.setdefault(value, ())
+        elif scalar and entry.nulls is Nulls.PROPAGATE and not (total and (failing or node.mode != "fail")):
+            sources = tuple(dict.fromkeys(source for arg in args for source in self._sources(arg)))
+            if len(sources) <= _MAX_NULL_SOURCES:
+                self._null_sources.setdefault(value, sources)
+        return value
+
+    def _lower(
+        self, node: Call, entry: Function, total: bool, live: Guard | None, native: bool = False
+    ) -> Recursion[Expr]:
+        """`node`, whose arguments are expanded, as it stands or as the calls that replace it."""
+        lowering = self._lowerings.get(node.function)
+        if isinstance(lowering, Rewrite):
+            if not native and (rewritten := lowering.rewrite(node)) is not None:
+                self._finished.update(node.args)
+                return (yield self._visit(_Pass(None, total, node.origin, node), rewritten, live))  # type: ignore[no-any-return]
+            lowering = lowering.otherwise
+        if lowering is SHARED and entry.decompose:
+            self._finished.update(node.args)
+            return (yield self._visit(_Pass(None, total, node.origin), entry.decompose(node), live))  # type: ignore[no-any-return]
+        if lowering is None or lowering is SHARED:
+            raise refusal(self._engine, f"`{node.function}`", "it has no lowering for it", node)
+        return node
+
+    def _fail_if(
+        self, args: list[Expr], total: bool, live: Guard | None, nullable: bool, origin: Origin | None
+    ) -> Recursion[Expr]:
+        value, bad, code = args
+        if total:
+            return (yield self._visit(_Pass(total=True), case(bad, null(value.type), value), live))  # type: ignore[no-any-return]
+        return (yield from self._check("internal:check", value, [bad], code, live, nullable, origin))
+
+    def _check(
+        self,
+        function: str,
+        value: Expr,
+        conditions: list[Expr],
+        code: Expr,
+        live: Guard | None,
+        nullable: bool,
+        origin: Origin | None,
+    ) -> Recursion[Expr]:
+        self._checks += 1
+        condition = all_of(dict.fromkeys([*([live.condition()] if live else []), *conditions]))
+        check = Call(function, (value, condition, code), value.type, nullable, CAN_FAIL, origin=origin)
+        return (yield from self._lower(check, FUNCTIONS[function], False, None))
+
+    def _sources(self, value: Expr) -> tuple[Expr, ...]:
+        return self._null_sources.get(value, (value,)) if value.nullable else ()
+
+    def _present(self, value: Expr) -> Expr:
+        return all_of(map(is_present, self._sources(value)))

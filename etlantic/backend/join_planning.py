@@ -1,0 +1,66 @@
+"""Splits a join's condition into equality keys, filters on one side, and the rest."""
+
+from __future__ import annotations
+
+from etlantic.backend.planner import Draft, Planner, plans
+from etlantic.backend.planning import filtered
+from etlantic.catalog.terms import all_of
+from etlantic.ir import relations as r
+from etlantic.ir.expressions import CAN_FAIL, VOLATILE, ColumnId, Expr, columns_read, is_call, operands
+from etlantic.ir.schema import Schema
+
+# The joins in which a row of that side that cannot match is simply dropped.
+_FILTERS_LEFT = ("inner", "semi", "right")
+_FILTERS_RIGHT = ("inner", "semi", "anti", "left")
+
+
+@plans(r.Join)
+def _join(planner: Planner, step: r.Join, left: Draft, right: Draft) -> Draft:
+    on_left = {field.id for field in step.left.schema}
+
+    def side(value: Expr) -> str | None:
+        sides = {"left" if column in on_left else "right" for column in columns_read(value)}
+        return sides.pop() if len(sides) == 1 else None
+
+    keys: list[tuple[Expr, Expr, bool]] = []
+    rest: list[Expr] = []
+    conjuncts = operands(step.predicate, "dtcs:and") if step.predicate is not None else []
+    for index, conjunct in enumerate(conjuncts):
+        sides = [side(arg) for arg in conjunct.args] if is_call(conjunct, "dtcs:eq", "dtcs:null_safe_eq") else []
+        # Only the first conjunct is sure to be evaluated on every row.
+        if conjunct.traits & VOLATILE or (index and conjunct.traits & CAN_FAIL):
+            rest.append(conjunct)
+        elif sides in (["left", "right"], ["right", "left"]):
+            a, b = conjunct.args if sides[0] == "left" else conjunct.args[::-1]
+            keys.append((a, b, is_call(conjunct, "dtcs:null_safe_eq")))
+        elif side(conjunct) == "left" and step.kind in _FILTERS_LEFT:
+            filtered(planner, left, conjunct)
+        elif side(conjunct) == "right" and step.kind in _FILTERS_RIGHT:
+            filtered(planner, right, conjunct)
+        else:
+            rest.append(conjunct)
+    if any(conjunct.traits & CAN_FAIL for conjunct in rest):
+        # Its checks need the earlier conjuncts as guards, in whatever order the engine evaluates them.
+        rest = [conjunct for conjunct in conjuncts if conjunct in rest or not conjunct.traits & VOLATILE]
+
+    values: dict[ColumnId, Expr] = {}
+    inputs, key_columns = [], []
+    for draft, logical, position in ((left, step.left, 0), (right, step.right, 1)):
+        own = [draft.values[field.id] for field in logical.schema]
+        own_keys = planner.expand(draft, [key[position] for key in keys])  # type: ignore[misc]
+        distinct = list(dict.fromkeys([*own, *own_keys]))
+        renamed = planner.renamed(draft, distinct)
+        may_be_absent = step.kind in ("full", ("right", "left")[position])
+        fields = [field.with_nullable(True) if may_be_absent else field for field in renamed.schema]
+        column = {value: field.ref for value, field in zip(distinct, fields, strict=True)}
+        values.update((field.id, column[value]) for field, value in zip(logical.schema, own, strict=True))
+        inputs.append((renamed, fields))
+        key_columns.append([column[key] for key in own_keys])
+
+    (a_side, a_fields), (b_side, b_fields) = inputs
+    predicate = planner.expander.expand([all_of(rest)], values)[0] if rest else None
+    pairs = tuple(r.JoinKey(a, b, key[2]) for a, b, key in zip(*key_columns, keys, strict=True))
+    schema = Schema(a_fields if step.kind in ("semi", "anti") else a_fields + b_fields)
+    kind = "cross" if step.kind == "inner" and not pairs and predicate is None else step.kind
+    joined = r.Join(schema, a_side, b_side, kind, predicate, tuple(dict.fromkeys(pairs)))
+    return Draft(joined, {field.id: values[field.id] for field in step.schema})

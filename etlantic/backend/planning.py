@@ -1,0 +1,149 @@
+"""How each single-input step, and a union, is planned."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import attrs
+
+from etlantic.backend.planner import Draft, Planner, is_leaf, plans
+from etlantic.ir import relations as r
+from etlantic.ir.expressions import AGGREGATES, READS_ROW, VOLATILE, WINDOWS, Call, Expr, columns_read, substitute
+from etlantic.ir.schema import Field, Schema
+from etlantic.ir.walk import post_order
+
+
+@plans(r.Project)
+def _project(planner: Planner, step: r.Project, draft: Draft) -> Draft:
+    values = planner.expand(draft, step.values)
+    draft.values = {field.id: value for field, value in zip(step.schema, values, strict=True)}
+    planner.keep_volatile_apart(draft, values)
+    return draft
+
+
+@plans(r.WithColumns)
+def _with_columns(planner: Planner, step: r.WithColumns, draft: Draft) -> Draft:
+    values = planner.expand(draft, step.expressions)
+    draft.values.update((field.id, value) for (field, _), value in zip(step.assignments, values, strict=True))
+    if len(draft.values) > 2 * len(step.schema):
+        _drop(planner, step, draft)
+    planner.keep_volatile_apart(draft, values)
+    return draft
+
+
+@plans(r.Drop)
+def _drop(planner: Planner, step: r.Relation, draft: Draft) -> Draft:
+    draft.values = {field.id: draft.values[field.id] for field in step.schema}
+    return draft
+
+
+@plans(r.Relabel)
+def _relabel(planner: Planner, step: r.Relabel, draft: Draft) -> Draft:
+    draft.values = {new.id: draft.values[old.id] for new, old in zip(step.schema, step.input.schema, strict=True)}
+    return draft
+
+
+@plans(r.Filter)
+def _filter(planner: Planner, step: r.Filter, draft: Draft) -> Draft:
+    return filtered(planner, draft, step.predicate)
+
+
+def filtered(planner: Planner, draft: Draft, predicate: Expr) -> Draft:
+    """A filter that reads no computed column goes below the ones that have piled up."""
+    if not all(is_leaf(draft.values[column]) for column in columns_read(predicate)):
+        planner.settle(draft)
+    (expanded,) = planner.expand(draft, [predicate])
+    draft.base = r.Filter(draft.base.schema, draft.base, expanded)
+    return draft
+
+
+@plans(r.Sort)
+def _sort(planner: Planner, step: r.Sort, draft: Draft) -> Draft:
+    values = planner.expand(draft, step.expressions)
+    keys = {value: attrs.evolve(key, value=value) for key, value in reversed(list(zip(step.keys, values, strict=True)))}
+    # A constant, or a key that came before, decides nothing.
+    draft.order = tuple(keys[value] for value in dict.fromkeys(values) if value.traits & (READS_ROW | VOLATILE))
+    planner.keep_volatile_apart(draft, values)
+    return draft
+
+
+@plans(r.Limit)
+def _limit(planner: Planner, step: r.Limit, draft: Draft) -> Draft:
+    base = planner.sorted_base(draft)
+    draft.base = r.Limit(base.schema, base, step.count, step.offset)
+    return draft
+
+
+@plans(r.Union)
+def _union(planner: Planner, step: r.Union, left: Draft, right: Draft) -> Draft:
+    a, b = (
+        planner.renamed(draft, [draft.values[field.id] for field in side.schema])
+        for draft, side in ((left, step.left), (right, step.right))
+    )
+    schema = Schema(map(planner.new_field, step.schema))
+    return Draft(r.Union(schema, a, b), {old.id: new.ref for old, new in zip(step.schema, schema, strict=True)})
+
+
+@plans(r.Deduplicate)
+def _deduplicate(planner: Planner, step: r.Deduplicate, draft: Draft) -> Draft:
+    keys = [planner.group_key(value) for value in planner.expand(draft, step.keys)]
+    draft.values.update((key.id, value) for key, value in zip(step.keys, keys, strict=True))
+    columns = tuple(dict.fromkeys(planner.columns(draft, keys)))
+    return Draft(r.Deduplicate(draft.base.schema, draft.base, columns, draft.order), draft.values)
+
+
+@plans(r.Distinct)
+def _distinct(planner: Planner, step: r.Distinct, draft: Draft) -> Draft:
+    keys = tuple((field, field.ref) for field in step.schema)
+    return _aggregate(planner, r.Aggregate(step.schema, step.input, keys, ()), draft)
+
+
+@plans(r.Aggregate)
+def _aggregate(planner: Planner, step: r.Aggregate, draft: Draft) -> Draft:
+    keys = [planner.group_key(key) for key in planner.expand(draft, (key for _, key in step.keys))]
+    results = planner.expand(draft, (measure for _, measure in step.measures))
+    columns, measures, results = _split_measures(planner, draft, keys, results)
+    grouped = {column: planner.new_field(column) for column in dict.fromkeys(columns)}
+    schema = Schema([*grouped.values(), *(field for field, _ in measures)])
+    base = r.Aggregate(schema, draft.base, tuple((new, key) for key, new in grouped.items()), measures, draft.order)
+    values = [*(grouped[column].ref for column in columns), *results]
+    return Draft(base, {field.id: value for field, value in zip(step.schema, values, strict=True)})
+
+
+@plans(r.Window)
+def _window(planner: Planner, step: r.Window, draft: Draft) -> Draft:
+    spec = step.spec
+    keys = planner.expand(draft, [*spec.partition, *(key.value for key in spec.order)])
+    results = planner.expand(draft, (measure for _, measure in step.measures))
+    columns, measures, results = _split_measures(planner, draft, keys, results)
+    split = len(spec.partition)
+    order = tuple(attrs.evolve(key, value=column) for key, column in zip(spec.order, columns[split:], strict=True))
+    schema = Schema([*draft.base.schema, *(field for field, _ in measures)])
+    draft.base = r.Window(schema, draft.base, r.WindowSpec(tuple(columns[:split]), order, spec.frame), measures)
+    draft.values.update((field.id, value) for (field, _), value in zip(step.measures, results, strict=True))
+    return draft
+
+
+def _split_measures(
+    planner: Planner, draft: Draft, keys: Sequence[Expr], results: Sequence[Expr]
+) -> tuple[list[Expr], tuple[tuple[Field, Call], ...], list[Expr]]:
+    """Cuts expanded measures in three: operands computed before, the engine's own calls, and scalar work after."""
+
+    def is_measure(node: Expr) -> bool:
+        return isinstance(node, Call) and bool(node.own_traits & (AGGREGATES | WINDOWS))
+
+    nodes = post_order(results, lambda node: () if is_measure(node) else node.args)
+    calls = [node for node in nodes if isinstance(node, Call) and is_measure(node)]
+    # Past the first argument, a constant such as an offset or a fraction stays one.
+    operands = [arg for node in calls for index, arg in enumerate(node.args) if not (index and is_leaf(arg))]
+    operands += [arg for node in calls for arg in node.args if arg.traits & READS_ROW]
+    column = dict(zip([*keys, *operands], planner.columns(draft, [*keys, *operands]), strict=True))
+
+    def operand(index: int, arg: Expr) -> Expr:
+        return arg if index and is_leaf(arg) and not arg.traits & READS_ROW else column[arg]
+
+    measures = tuple(
+        (planner.new_field(node), node.with_args(operand(*pair) for pair in enumerate(node.args))) for node in calls
+    )
+    computed: dict[Expr, Expr] = {node: field.ref for node, (field, _) in zip(calls, measures, strict=True)}
+    return [column[key] for key in keys], measures, [substitute(result, computed) for result in results]

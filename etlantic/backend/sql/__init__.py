@@ -1,0 +1,1 @@
+"""The SQL building that SQL engines share."""

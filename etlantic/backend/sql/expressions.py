@@ -1,0 +1,143 @@
+"""Expressions as SQL text, in which every value is a bound parameter."""
+
+from __future__ import annotations
+
+import re
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from string import Formatter
+from typing import Any
+
+from etlantic.backend.lowering import Lowering, Op, shared
+from etlantic.backend.program import Program
+from etlantic.backend.staging import Emitter
+from etlantic.ir.expressions import Literal, ParamRef
+from etlantic.types.model import DataType
+
+SqlOp = Op[str]
+
+# No SQL engine allows NUL in a statement, so these marks cannot be confused with a name.
+_SLOT = re.compile("\0(\\d+)\0")
+
+
+class SqlEmitter(Emitter[str]):
+    def __init__(
+        self, engine: str, lowerings: Mapping[str, Lowering], supports: Callable[[DataType], bool], program: Program
+    ) -> None:
+        super().__init__(engine, lowerings, supports, program)
+        self._slots: dict[Literal | ParamRef, int] = {}
+
+    @abstractmethod
+    def type_name(self, of: DataType) -> str: ...
+
+    @abstractmethod
+    def placeholder(self, number: int) -> str:
+        """How a statement refers to its parameter `number`, which counts from 1."""
+
+    def typed_parameter(self, placeholder: str, of: DataType) -> str:
+        """A parameter as a value of exactly this type."""
+        return f"CAST({placeholder} AS {self.type_name(of)})"
+
+    def column(self, name: str) -> str:
+        return name
+
+    def value(self, node: Literal | ParamRef) -> str:
+        if isinstance(node, Literal) and node.value is None:
+            return f"CAST(NULL AS {self.type_name(node.type)})"
+        return self.typed_parameter(f"\0{self._slots.setdefault(node, len(self._slots))}\0", node.type)
+
+    def apply(self, lowering: Any, op: SqlOp) -> str:
+        return fill(op, lowering) if isinstance(lowering, str) else super().apply(lowering, op)
+
+    def size(self, native: str, of_arguments: int) -> int:
+        return len(native) // 10 + 1
+
+    def number_parameters(self, sql: str) -> tuple[str, list[Literal | ParamRef]]:
+        """`sql` with real placeholders, and what to bind to them. Engines reject a parameter that is not used."""
+        nodes = list(self._slots)
+        numbers: dict[str, int] = {}
+        text = _SLOT.sub(lambda slot: self.placeholder(numbers.setdefault(slot[1], len(numbers) + 1)), sql)
+        return text, [nodes[int(slot)] for slot in numbers]
+
+
+def parameter_value(slot: Literal | ParamRef, values: Mapping[str, Any]) -> Any:
+    return slot.value if isinstance(slot, Literal) else values[slot.name]
+
+
+@cache
+def _repeated(template: str) -> tuple[int, ...]:
+    fields = Counter(field for _, field, _, _ in Formatter().parse(template) if field and field.isdigit())
+    return tuple(int(field) for field, times in fields.items() if times > 1)
+
+
+def fill(op: SqlOp, template: str, **names: object) -> str:
+    """Fills in `{0}`, `{1}`..., `{args}` and the result's `{type}`. An argument that is repeated is bound first."""
+    for index in _repeated(template):
+        op.operand(index)
+    if "{type}" in template:
+        names.setdefault("type", op.emitter.type_name(op.type))
+    return template.format(*op.args, args=", ".join(op.args), **names)
+
+
+def sort_term(value: str, descending: bool, nulls_first: bool) -> str:
+    return f"{value} {'DESC' if descending else 'ASC'} NULLS {'FIRST' if nulls_first else 'LAST'}"
+
+
+def _case_when(op: SqlOp) -> str:
+    args = op.args
+    branches = " ".join(f"WHEN {args[index]} THEN {args[index + 1]}" for index in range(0, len(args) - 1, 2))
+    return f"CASE {branches}{f' ELSE {args[-1]}' if len(args) % 2 else ''} END"
+
+
+COMPARISON_SYMBOLS = {"eq": "=", "not_eq": "<>", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
+
+# What standard SQL does exactly. An engine opts in by starting its own table from this one.
+STANDARD_LOGIC: Mapping[str, Lowering] = {
+    **{f"dtcs:{name}": f"({{0}} {symbol} {{1}})" for name, symbol in COMPARISON_SYMBOLS.items()},
+    "dtcs:null_safe_eq": "({0} IS NOT DISTINCT FROM {1})",
+    "dtcs:and": "({0} AND {1})",
+    "dtcs:or": "({0} OR {1})",
+    "dtcs:not": "(NOT {0})",
+    "dtcs:is_null": "({0} IS NULL)",
+    "dtcs:case_when": _case_when,
+    "dtcs:coalesce": lambda op: op.args[0] if len(op.args) == 1 else fill(op, "coalesce({args})"),
+    "internal:in_constants": lambda op: f"({op.args[0]} IN ({', '.join(op.args[1:])}))",
+    **shared("dtcs", "in between if_null null_if"),
+    **shared("etlantic", "assert_not_null run_zone"),
+}
+
+
+def nan_safe_comparisons(zero: str) -> dict[str, Lowering]:
+    """Comparisons for an engine that skips Parquet row groups by statistics, which leave NaN out.
+
+    Adding `zero` hides a float column from that, unless NaN could not pass the test anyway.
+    """
+
+    def compare(symbol: str, op: SqlOp) -> str:
+        a, b = op.args
+        if op.types[0].kind == "float":
+            ordinary = op.is_constant(1) and op.constant(1) == op.constant(1) != 0
+            if not (ordinary and symbol in ("=", "<", "<=")):
+                a, b = (arg if op.is_constant(i) else f"({arg} + {zero})" for i, arg in enumerate(op.args))
+        return f"({a} {symbol} {b})"
+
+    symbols = {**COMPARISON_SYMBOLS, "null_safe_eq": "IS NOT DISTINCT FROM"}
+    return {f"dtcs:{name}": partial(compare, symbol) for name, symbol in symbols.items()}
+
+
+def checks(raising: str) -> dict[str, Lowering]:
+    """The two checks, given the engine's way to raise: a template over `{marker}` and the result's `{type}`."""
+
+    def error(op: SqlOp) -> str:
+        return raising.format(marker=f"'{op.failure_marker()}'", type=op.emitter.type_name(op.type))
+
+    def or_fail(op: SqlOp) -> str:
+        always = op.is_constant(1) and op.constant(1)
+        return f"coalesce({op.args[0]}, {error(op) if always else f'CASE WHEN {op.args[1]} THEN {error(op)} END'})"
+
+    return {
+        "internal:check": lambda op: f"CASE WHEN {op.args[1]} THEN {error(op)} ELSE {op.args[0]} END",
+        "internal:or_fail": or_fail,
+    }

@@ -1,0 +1,284 @@
+"""Lowers expanded expressions, giving a temporary column to each value that would otherwise be computed twice."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import count
+from typing import Any, Generic
+
+import attrs
+
+from etlantic.backend.failures import site_token
+from etlantic.backend.lowering import Lowering, Native, Op, Rewrite, refusal
+from etlantic.backend.program import Program
+from etlantic.errors import Code, EtlanticError, Origin
+from etlantic.ir.expressions import (
+    CAN_FAIL,
+    READS_ROW,
+    VOLATILE,
+    Call,
+    ColumnId,
+    Expr,
+    FieldRef,
+    Lambda,
+    Literal,
+    ParamRef,
+    Variable,
+    subexpressions,
+)
+from etlantic.ir.relations import SortKey
+from etlantic.types.model import DataType
+
+# Engines recurse over expressions, so a deeper or larger one is cut into columns.
+MAX_DEPTH, MAX_SIZE = 24, 600
+# Where no column can be added (a join's condition, a lambda), a larger expression is refused.
+MAX_INLINE_SIZE = 500_000
+# Null tests and their conjunctions cost less to repeat than to keep.
+_CHEAP, _CHEAP_SIZE = ("dtcs:is_null", "dtcs:not", "dtcs:and"), 40
+
+
+class Emitter(ABC, Generic[Native]):
+    """Writes one engine's expressions for one program."""
+
+    # Whether a check must be a column of its own before another call reads it.
+    isolates_checks = False
+    # Past this many layers, small values are repeated instead of kept. None is no limit.
+    max_layers: int | None = None
+
+    def __init__(
+        self, engine: str, lowerings: Mapping[str, Lowering], supports: Callable[[DataType], bool], program: Program
+    ) -> None:
+        self.engine, self.program = engine, program
+        self._lowerings, self._supports = lowerings, supports
+        self._supported: set[DataType] = set()
+        self._temporaries = count()
+        self._sites: dict[Call, str] = {}
+
+    @abstractmethod
+    def column(self, name: str) -> Native: ...
+
+    @abstractmethod
+    def value(self, node: Literal | ParamRef) -> Native: ...
+
+    def variable(self, name: str) -> Native:
+        return self.column(name)
+
+    def apply(self, lowering: Any, op: Op[Native]) -> Native:
+        native: Native = lowering(op)
+        return native
+
+    def let(self, name: str, value: Native, body: Native) -> Native | None:
+        """`body` with `variable(name)` bound to `value`, if the engine can do that inside an expression."""
+        return None
+
+    def size(self, native: Native, of_arguments: int) -> int:
+        return of_arguments + 1
+
+    def lower(self, op: Op[Native]) -> Native:
+        lowering = self._lowerings.get(op.call.function)
+        if lowering is None:
+            raise op.refusal("it has no lowering for it")
+        return self.apply(lowering.otherwise if isinstance(lowering, Rewrite) else lowering, op)
+
+    def require_type(self, found: DataType) -> None:
+        if found not in self._supported:
+            if not all(map(self._supports, found.parts())):
+                raise refusal(self.engine, f"values of type {found}")
+            self._supported.add(found)
+
+    def temporary(self) -> str:
+        return f"t{next(self._temporaries)}"
+
+    def failure_marker(self, check: Call) -> str:
+        if check not in self._sites:
+            self._sites[check] = token = site_token(self.program.name, len(self._sites))
+            self.program.origins[token] = check.origin or Origin()
+        code = check.args[2]
+        assert isinstance(code, Literal)
+        return f"{Code(code.value)}#{self._sites[check]}"
+
+    def name(self, column: Expr) -> str:
+        assert isinstance(column, FieldRef)
+        return self.program.names[column.id]
+
+    def stage(self, roots: Sequence[Expr], keep: Iterable[str] = ()) -> Staged[Native]:
+        """Lowers `roots` over the current columns. Those in `keep` survive every layer."""
+        staged = Stager(self).run(roots, keep)
+        if self.max_layers is not None and len(staged.layers) > self.max_layers:
+            staged = Stager(self, repeatable=MAX_SIZE // 2).run(roots, keep)
+        return staged
+
+    def inline(self, root: Expr, order: Sequence[SortKey] = ()) -> Native:
+        """Lowers `root` without temporary columns. `order` is the order of an aggregate's rows."""
+        return Stager(self, layered=False, order=order).run([root], ()).values[0]
+
+
+@attrs.frozen
+class Layer(Generic[Native]):
+    """One projection: the columns that are still needed, and new ones computed from the layer below."""
+
+    keep: list[str]
+    computed: dict[str, Native]
+    depth: int
+
+
+@attrs.frozen
+class Staged(Generic[Native]):
+    layers: list[Layer[Native]]
+    # The lowered roots, over the last layer's columns.
+    values: list[Native]
+    depth: int
+
+
+@attrs.define
+class _Term(Generic[Native]):
+    native: Native
+    # How many layers must come before it.
+    level: int = 0
+    reads: frozenset[str] = frozenset()
+    size: int = 1
+    depth: int = 0
+    cheap: bool = True
+    holds_check: bool = False
+
+
+class Stager(Generic[Native]):
+    def __init__(
+        self, emitter: Emitter[Native], *, layered: bool = True, repeatable: int = 0, order: Sequence[SortKey] = ()
+    ) -> None:
+        self.emitter, self._layered, self._repeatable = emitter, layered, repeatable
+        self._order = [(emitter.column(emitter.name(key.value)), key.descending, key.nulls_first) for key in order]
+        self._terms: dict[Expr, _Term[Native]] = {}
+        self._layers: list[dict[str, _Term[Native]]] = []
+        self._variables: dict[ColumnId, str] = {}
+        self._inputs: dict[str, None] = {}
+        # The call being lowered, its arguments, and what it has bound so far.
+        self._node: Call
+        self._args: list[_Term[Native]] = []
+        self._bound: list[_Term[Native]] = []
+        self._lets: list[tuple[str, Native]] = []
+
+    def run(self, roots: Sequence[Expr], keep: Iterable[str]) -> Staged[Native]:
+        nodes = list(subexpressions(*roots))
+        uses = Counter([*roots, *(arg for node in nodes for arg in node.args)])
+        for node in nodes:
+            self.emitter.require_type(node.type)
+            term = self._terms[node] = self._lower(node)
+            if not isinstance(node, Call) or term.cheap or not self._can_spill(node):
+                continue
+            repeated = uses[node] > 1 and term.size > self._repeatable and node.traits & (READS_ROW | CAN_FAIL)
+            if repeated or node.own_traits & VOLATILE or term.depth >= MAX_DEPTH or term.size > MAX_SIZE:
+                self._terms[node] = self._spill(term)
+        finals = [self._terms[root] for root in roots]
+        depth = max((term.depth for term in finals), default=0)
+        return Staged(self._finish(finals, keep), [term.native for term in finals], depth)
+
+    def variable_name(self, variable: Variable) -> str:
+        if variable.id not in self._variables:
+            self._variables[variable.id] = self.emitter.temporary()
+        return self._variables[variable.id]
+
+    def _lower(self, node: Expr) -> _Term[Native]:
+        emitter = self.emitter
+        if isinstance(node, FieldRef):
+            name = emitter.name(node)
+            self._inputs[name] = None
+            return _Term(emitter.column(name), reads=frozenset((name,)))
+        if isinstance(node, Literal | ParamRef):
+            return _Term(emitter.value(node))
+        if isinstance(node, Variable):
+            return _Term(emitter.variable(self.variable_name(node)))
+        if isinstance(node, Lambda):
+            return self._terms[node.body]
+        assert isinstance(node, Call)
+        self._node, self._args, self._bound, self._lets = node, [self._terms[arg] for arg in node.args], [], []
+        if emitter.isolates_checks and not node.own_traits & CAN_FAIL:
+            for index, term in enumerate(self._args):
+                if term.holds_check and not isinstance(node.args[index], Lambda):
+                    self.bind_argument(index, True)
+        op = Op(node, [term.native for term in self._args], self)
+        op.order = self._order
+        native = emitter.lower(op)
+        holds_check = bool(node.own_traits & CAN_FAIL) or any(term.holds_check for term in self._args + self._bound)
+        for name, value in reversed(self._lets):
+            native = emitter.let(name, value, native) or native
+        term = self._over_operands(native)
+        term.cheap = node.function in _CHEAP and term.size < _CHEAP_SIZE and all(arg.cheap for arg in self._args)
+        term.holds_check = holds_check
+        if term.size > MAX_INLINE_SIZE:
+            raise EtlanticError(
+                Code.LIMIT_EXCEEDED, "A join condition or lambda is too large. Compute its parts with withColumn first."
+            )
+        return term
+
+    def _over_operands(self, native: Native) -> _Term[Native]:
+        """A term that may use any argument or bound value of the current call."""
+        level = depth = size = 0
+        reads: frozenset[str] = frozenset()
+        for term in self._args + self._bound:
+            level, depth, size = max(level, term.level), max(depth, term.depth), size + term.size
+            reads |= term.reads
+        return _Term(native, level, reads, self.emitter.size(native, size), depth + 1, cheap=False)
+
+    def _can_spill(self, node: Expr) -> bool:
+        return self._layered and not node.variables
+
+    def _spill(self, term: _Term[Native]) -> _Term[Native]:
+        name = self.emitter.temporary()
+        while len(self._layers) <= term.level:
+            self._layers.append({})
+        self._layers[term.level][name] = term
+        return _Term(self.emitter.column(name), term.level + 1, frozenset((name,)))
+
+    def _let(self, term: _Term[Native], force: bool) -> _Term[Native]:
+        """Binds a value inside the expression if the engine can, and if it is worth it."""
+        if not (force or term.size > _CHEAP_SIZE) or type(self.emitter).let is Emitter.let:
+            return term
+        name = self.emitter.temporary()
+        self._lets.append((name, term.native))
+        self._bound.append(term)
+        return _Term(self.emitter.variable(name), term.level, term.reads)
+
+    def bind_argument(self, index: int, force: bool) -> Native:
+        node, term = self._node.args[index], self._args[index]
+        constant = not term.reads and not node.variables
+        free = term.cheap or term.size <= self._repeatable or (constant and term.size < _CHEAP_SIZE)
+        if free and not (force and (constant or term.holds_check)):
+            return term.native
+        if not self._can_spill(node):
+            self._args[index] = self._let(term, force)
+        elif constant and not isinstance(node, Call):
+            self._args[index] = self._spill(term)
+        else:
+            self._args[index] = self._terms[node] = self._spill(term)
+        return self._args[index].native
+
+    def bind_values(self, values: tuple[Native, ...]) -> list[Native]:
+        terms = [self._over_operands(value) for value in values]
+        if not self._can_spill(self._node):
+            return [self._let(term, False).native for term in terms]
+        terms = [term if term.size <= self._repeatable else self._spill(term) for term in terms]
+        self._bound += terms
+        return [term.native for term in terms]
+
+    def failure_marker(self, check: Call) -> str:
+        return self.emitter.failure_marker(check)
+
+    def _finish(self, finals: Sequence[_Term[Native]], keep: Iterable[str]) -> list[Layer[Native]]:
+        if not self._layers:
+            return []
+        last_read: dict[str, int] = {}
+        for level, computed in enumerate(self._layers):
+            for term in computed.values():
+                last_read.update(dict.fromkeys(term.reads, level))
+        kept = list(keep)
+        last_read.update(dict.fromkeys([*kept, *(name for term in finals for name in term.reads)], len(self._layers)))
+        available, layers = list(dict.fromkeys([*kept, *self._inputs])), []
+        for level, computed in enumerate(self._layers):
+            available = [name for name in available if last_read.get(name, -1) > level]
+            depth = max(term.depth for term in computed.values())
+            layers.append(Layer(available, {name: term.native for name, term in computed.items()}, depth))
+            available = [*available, *computed]
+        return layers

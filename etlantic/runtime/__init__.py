@@ -1,0 +1,1 @@
+"""Compiling for an engine, reading what the user passes, and running."""

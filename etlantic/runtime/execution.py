@@ -1,0 +1,178 @@
+"""Compiles a definition for an engine, and binds one run's inputs and parameters to it."""
+
+from __future__ import annotations
+
+import datetime as dt
+import os
+from collections.abc import Mapping
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import attrs
+
+from etlantic.backend.compiler import Compiler, Executable
+from etlantic.backend.failures import engine_errors, remember
+from etlantic.backend.planner import Planner
+from etlantic.backend.program import Program, Table
+from etlantic.errors import Code, EtlanticError, suggest
+from etlantic.ir import relations as r
+from etlantic.ir.definition import Definition, InputPort, OutputPort
+from etlantic.ir.schema import Field, Schema
+from etlantic.runtime.inputs import open_input, open_session
+from etlantic.runtime.session import Dataset, Session
+from etlantic.types.values import Misfit, conform
+
+_MAX_CACHED = 16
+_compiled: WeakKeyDictionary[Definition, dict[object, Compiled]] = WeakKeyDictionary()
+
+
+@attrs.frozen(eq=False)
+class Compiled:
+    """A plan translated for one engine."""
+
+    engine: str
+    _program: Program
+    _executable: Executable[Any]
+
+    def explain(self) -> str:
+        """The SQL or engine plan as text. It shows no literal or parameter value."""
+        return self._executable.explain()
+
+    def _build(self, tables: Mapping[str, Table], values: Mapping[str, Any], session: Session) -> dict[str, Any]:
+        handles = {port: table.handle for port, table in tables.items()}
+        with engine_errors(self.engine):
+            outputs = self._executable.build(handles, values, session.connection)
+        remember(self._program.origins)
+        return outputs
+
+    def __repr__(self) -> str:
+        return f"<{self._program.name} compiled for {self.engine}>"
+
+
+def compile_definition(
+    definition: Definition, compiler: Compiler[Any], zone: str, given: Mapping[str, Schema] | None = None
+) -> Compiled:
+    """Without `given`, each input is taken to have its contract's types, and nulls that must be checked for."""
+    if given is None:
+        given = {
+            port.name: Schema(Field(field.name, field.type, True, field.states) for field in port.source.schema)
+            for port in definition.inputs
+        }
+    cached = _compiled.setdefault(definition, {})
+    key = compiler, zone, tuple(given.items())
+    if key not in cached:
+        if len(cached) >= _MAX_CACHED:
+            cached.clear()
+        program = Planner(compiler, zone).plan(definition, given)
+        cached[key] = Compiled(compiler.name, program, compiler.translate(program))
+    return cached[key]
+
+
+def execute(
+    definition: Definition, tables: Mapping[str, Table], values: Mapping[str, Any], session: Session
+) -> dict[str, Dataset]:
+    """Each output as a lazy dataset."""
+    given = {port: table.schema for port, table in tables.items()}
+    compiled = compile_definition(definition, session.compiler, session.zone, given)
+    handles = compiled._build(tables, {**values, **run_constants()}, session)
+    return {
+        port.name: Dataset(session, Table(handles[port.name], _detached(port.relation.schema)))
+        for port in definition.outputs
+    }
+
+
+def run_constants() -> dict[str, Any]:
+    """What is fixed for one run. A decomposition reads these as parameters; no user's name can start with `$`."""
+    entropy = os.urandom(24)
+    run_id = entropy[:16].hex()
+    return {
+        "$now": dt.datetime.now(dt.UTC),
+        "$run_id": f"{run_id[:8]}-{run_id[8:12]}-4{run_id[13:16]}-a{run_id[17:20]}-{run_id[20:]}",
+        "$seed": int.from_bytes(entropy[16:]) >> 2,
+    }
+
+
+def _detached(schema: Schema) -> Schema:
+    return Schema(Field(field.name, field.type, field.nullable, field.states) for field in schema)
+
+
+def bind_parameters(definition: Definition, params: Mapping[str, Any]) -> dict[str, Any]:
+    ports = {port.name: port for port in definition.parameters}
+    for name in params:
+        if name not in ports:
+            advice = suggest(str(name), ports, "parameters")
+            raise EtlanticError(Code.BAD_PARAMETER, f"`{definition.name}` has no parameter {name!r}. {advice}")
+    values = {}
+    for name, port in ports.items():
+        if name in params:
+            values[name] = parameter_value(name, params[name], port.ref.type, port.ref.nullable)
+        elif port.default is not None:
+            values[name] = port.default.value
+        else:
+            raise EtlanticError(Code.BAD_PARAMETER, f"Parameter {name!r} has no default. Pass a {port.ref.type}.")
+    return values
+
+
+def parameter_value(name: str, value: Any, declared: Any, nullable: bool) -> Any:
+    reason = "it is None, and the parameter is not optional"
+    if value is not None or nullable:
+        try:
+            return conform(value, declared)
+        except Misfit as misfit:
+            reason = str(misfit)
+    raise EtlanticError(Code.BAD_PARAMETER, f"The value of parameter {name!r} does not fit: {reason}.")
+
+
+def run_definition(
+    definition: Definition,
+    inputs: Mapping[str, Any],
+    params: Mapping[str, Any],
+    engine: Any = None,
+    connection: Any = None,
+    zone: str | None = None,
+) -> dict[str, Dataset]:
+    ports = {port.name: port.source.schema for port in definition.inputs}
+    for name in inputs:
+        if name not in ports:
+            advice = suggest(str(name), ports, "inputs")
+            raise EtlanticError(Code.BAD_INPUT, f"`{definition.name}` has no input {name!r}. {advice}")
+    if absent := [name for name in ports if name not in inputs]:
+        raise EtlanticError(Code.BAD_INPUT, f"`{definition.name}` also needs {', '.join(map(repr, absent))} as input.")
+    values = bind_parameters(definition, params)
+    session = open_session(inputs.values(), engine, connection, zone)
+    tables = {name: open_input(inputs[name], schema, session, f"Input {name!r}") for name, schema in ports.items()}
+    return execute(definition, tables, values, session)
+
+
+def standalone(relation: r.Relation) -> tuple[Definition, dict[str, Table], Session]:
+    """A frame that has data as a definition of its own, with its tables and their session."""
+    datasets: dict[r.Source, Dataset] = {}
+    for step in r.steps([relation]):
+        if isinstance(step, r.Source):
+            if step.data is None:
+                raise EtlanticError(
+                    Code.NO_DATA,
+                    "This frame is symbolic: inside a transformation there is no data to act on. "
+                    "Return the frame, and call the action on an output of et.run(...).",
+                )
+            datasets[step] = step.data
+    first = next(iter(datasets.values())).session
+    if {dataset.session.compiler.name for dataset in datasets.values()} != {first.compiler.name}:
+        raise EtlanticError(Code.BAD_INPUT, "These frames belong to different engines. Make them with one engine=.")
+    tables = {source.port: open_input(dataset, None, first, "The frame") for source, dataset in datasets.items()}
+    definition = Definition("frame", tuple(map(InputPort, datasets)), (), (OutputPort("result", relation),))
+    return definition, tables, first
+
+
+def evaluate(relation: r.Relation) -> Dataset:
+    """The lazy result of a frame that has data."""
+    if isinstance(relation, r.Source) and relation.data is not None:
+        dataset: Dataset = relation.data
+        return dataset
+    definition, tables, session = standalone(relation)
+    return execute(definition, tables, {}, session)["result"]
+
+
+def source_of(dataset: Dataset) -> r.Source:
+    """A relation that reads `dataset`. Its port only has to differ from those of the frames it may meet."""
+    return r.Source(dataset.table.schema, f"frame_{id(dataset):x}", dataset)

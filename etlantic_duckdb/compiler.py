@@ -1,0 +1,108 @@
+"""The plugin class."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from etlantic.backend import RELATIONAL_ACTIONS, Compiler, Executable, Field, Program, Schema, Table, parameter_value
+from etlantic.backend.lowering import gather_lowerings
+from etlantic.backend.program import column_name
+from etlantic.errors import Code, EtlanticError
+from etlantic.types import model as t
+from etlantic.types.values import Misfit
+from etlantic_duckdb import runtime, types
+from etlantic_duckdb.relations import DuckDBEmitter, DuckDBQueries
+from etlantic_duckdb.runtime import Connection, Relation
+
+
+class DuckDBExecutable(Executable[Connection]):
+    def __init__(self, queries: DuckDBQueries) -> None:
+        self._tables = queries.tables
+        self._statements = {
+            name: queries.emitter.number_parameters(queries.statement(name)) for name in queries.outputs
+        }
+
+    def explain(self) -> str:
+        return "\n\n".join(f"-- {name!r}\n{text};" for name, (text, _) in self._statements.items())
+
+    def build(self, inputs: Mapping[str, Any], values: Mapping[str, Any], connection: Connection) -> dict[str, Any]:
+        tables = {name: inputs[port] for port, name in self._tables.items()}
+        return {
+            name: runtime.query(
+                connection, text, tables, [types.bindable(parameter_value(slot, values), slot.type) for slot in slots]
+            )
+            for name, (text, slots) in self._statements.items()
+        }
+
+
+class DuckDBCompiler(Compiler[Connection]):
+    """A handle is a relation or an Arrow table."""
+
+    name = "duckdb"
+    interface = 1
+    lowerings = gather_lowerings("etlantic_duckdb.functions")
+    actions = RELATIONAL_ACTIONS
+
+    def engine_version(self) -> str:
+        return duckdb.__version__
+
+    def translate(self, program: Program) -> DuckDBExecutable:
+        return DuckDBExecutable(DuckDBQueries(DuckDBEmitter(self.name, self.lowerings, self.supports_type, program)))
+
+    def owns(self, data: object) -> bool:
+        return isinstance(data, Relation | Connection)
+
+    def connect(self, connection: Any, natives: Sequence[Any]) -> Connection:
+        if connection is None:
+            return runtime.connection_of(natives[0]) if natives else runtime.own_connection()
+        if not isinstance(connection, Connection):
+            raise EtlanticError(Code.BAD_ARGUMENT, "For the duckdb engine, connection= is a DuckDB connection.")
+        return connection
+
+    def from_arrow(self, data: pa.Table, schema: Schema, connection: Connection) -> Any:
+        return data
+
+    def adopt(self, native: Relation, connection: Connection) -> Table:
+        fields: list[Field] = []
+        columns, unreadable = [], {}
+        for position, (name, theirs) in enumerate(zip(native.columns, native.types, strict=True)):
+            try:
+                found, sql = types.read_column(f"u{position}", theirs)
+            except Misfit as misfit:
+                unreadable[name] = str(misfit)
+                continue
+            columns.append(f"{sql} AS {column_name(len(fields))}")
+            fields.append(Field(name, found))
+        aliases = ", ".join(f"u{position}" for position in range(len(native.columns)))
+        text = f"SELECT {', '.join(columns) or 'true AS f0'} FROM etl_native AS t({aliases})"
+        return Table(runtime.query(connection, text, {"etl_native": native}), Schema(fields), unreadable)
+
+    def to_arrow(self, table: Table, connection: Connection) -> pa.Table:
+        handle = table.handle
+        if isinstance(handle, pa.Table):
+            return handle
+        durations = [position for position, field in enumerate(table.schema) if field.type is t.Duration]
+        if durations:
+            # Arrow cannot cast DuckDB's month-day-nanosecond interval to a duration.
+            columns = ["epoch_us({0})" if field.type is t.Duration else "{0}" for field in table.schema]
+            handle = self._select(table, columns, connection)
+        data = handle.to_arrow_table()
+        for position in durations:
+            data = data.set_column(position, column_name(position), data[position].cast(pa.duration("us")))
+        return data
+
+    def export(self, table: Table, connection: Connection) -> Relation:
+        if not all(name and "\0" not in name for name in table.schema.names):
+            raise EtlanticError(
+                Code.UNSUPPORTED, "DuckDB cannot give a column an empty name, or one with NUL. Rename it."
+            )
+        aliases = [types.quote(name).replace("{", "{{").replace("}", "}}") for name in table.schema.names]
+        return self._select(table, [f"{{0}} AS {alias}" for alias in aliases], connection)
+
+    def _select(self, table: Table, templates: Sequence[str], connection: Connection) -> Relation:
+        columns = ", ".join(template.format(f"t.{column_name(index)}") for index, template in enumerate(templates))
+        return runtime.query(connection, f"SELECT {columns} FROM etl_result AS t", {"etl_result": table.handle})

@@ -1,0 +1,11 @@
+from etlantic.backend import STANDARD_LOGIC, Lowering, checks
+from etlantic.backend.sql.expressions import nan_safe_comparisons
+
+LOWERINGS: dict[str, Lowering] = {
+    **STANDARD_LOGIC,
+    **nan_safe_comparisons("CAST(0 AS FLOAT)"),
+    **checks("error({marker})"),
+    "etlantic:greatest": "greatest({args})",
+    "etlantic:least": "least({args})",
+    "internal:group_key": "({0} + CAST(0 AS {type}))",
+}

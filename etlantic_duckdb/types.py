@@ -1,0 +1,112 @@
+"""Our types and values as DuckDB's, and back."""
+
+from __future__ import annotations
+
+import datetime as dt
+from typing import Any
+
+from etlantic.errors import Code
+from etlantic.types import model as t
+from etlantic.types.values import Misfit
+
+_NAMES: dict[t.DataType, str] = {
+    t.Null: "BOOLEAN",
+    t.Boolean: "BOOLEAN",
+    t.Int8: "TINYINT",
+    t.Int16: "SMALLINT",
+    t.Int32: "INTEGER",
+    t.Int64: "BIGINT",
+    t.Float32: "FLOAT",
+    t.Float64: "DOUBLE",
+    t.String: "VARCHAR",
+    t.Binary: "BLOB",
+    t.Date: "DATE",
+    t.Time: "TIME",
+    t.Duration: "INTERVAL",
+    t.Naive: "TIMESTAMP",
+}
+_SAME = {name.lower(): ours for ours, name in _NAMES.items()} | {"timestamp with time zone": t.Zoned}
+_WIDENED: dict[str, t.DataType] = {
+    "utinyint": t.Int16,
+    "usmallint": t.Int32,
+    "uinteger": t.Int64,
+    "enum": t.String,
+    "uuid": t.String,
+    "timestamp_s": t.Naive,
+    "timestamp_ms": t.Naive,
+    "null": t.Null,
+    '"null"': t.Null,
+}
+# The type that holds each of these, and the test for a value that it cannot hold.
+_CHECKED: dict[str, tuple[t.DataType, str]] = {
+    "ubigint": (t.Int64, "TRY_CAST({0} AS BIGINT) IS NULL AND {0} IS NOT NULL"),
+    "hugeint": (t.Decimal(38, 0), "TRY_CAST({0} AS DECIMAL(38, 0)) IS NULL AND {0} IS NOT NULL"),
+    "timestamp_ns": (t.Naive, "epoch_ns({0}) % 1000 <> 0"),
+    "interval": (t.Duration, "datepart('year', {0}) <> 0 OR datepart('month', {0}) <> 0"),
+}
+_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+_MICROSECOND = dt.timedelta(microseconds=1)
+
+
+def quote(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def type_name(ours: t.DataType) -> str:
+    match ours:
+        case t.Decimal():
+            return f"DECIMAL({ours.precision}, {ours.scale})"
+        case t.Datetime(zone=str()):
+            return "TIMESTAMPTZ"
+        case t.List():
+            return f"{type_name(ours.element)}[]"
+        case t.Map():
+            return f"MAP({type_name(ours.key)}, {type_name(ours.value)})"
+        case t.Struct():
+            return f"STRUCT({', '.join(f'{quote(name)} {type_name(child)}' for name, child in ours.fields)})"
+    return _NAMES[ours]
+
+
+def typed_parameter(placeholder: str, ours: t.DataType) -> str:
+    """Without a cast, the bound value would choose the type."""
+    if isinstance(ours, t.Datetime) and ours.zone:
+        return f"make_timestamptz(CAST({placeholder} AS BIGINT))"
+    if ours is t.Duration:
+        return f"to_microseconds(CAST({placeholder} AS BIGINT))"
+    return f"CAST({placeholder} AS {type_name(ours)})"
+
+
+def bindable(value: Any, ours: t.DataType) -> Any:
+    """The Python value to bind for `typed_parameter`."""
+    if value is None:
+        return None
+    if isinstance(ours, t.Datetime) and ours.zone:
+        return (value - _EPOCH) // _MICROSECOND
+    if ours is t.Duration:
+        return value // _MICROSECOND
+    # As text, NaN cannot be taken for null, nor a long decimal for a float.
+    return format(value, "f") if ours.kind == "decimal" else repr(value) if ours.kind == "float" else value
+
+
+def read_column(column: str, theirs: Any) -> tuple[t.DataType, str]:
+    """The type of a user's column, and the SQL that reads it as that type."""
+    if theirs.id in _CHECKED:
+        ours, lossy = _CHECKED[theirs.id]
+        converted = f"TRY_CAST({column} AS {type_name(ours)})"
+        return ours, f"CASE WHEN {lossy.format(column)} THEN error('{Code.LOSSY_INPUT}') ELSE {converted} END"
+    ours = _read_type(theirs)
+    unchanged = theirs.id in _SAME or theirs.id == "decimal"
+    return ours, column if unchanged else f"CAST({column} AS {type_name(ours)})"
+
+
+def _read_type(theirs: Any) -> t.DataType:
+    if found := _SAME.get(theirs.id) or _WIDENED.get(theirs.id):
+        return found
+    if theirs.id in ("decimal", "list", "array", "map", "struct"):
+        children = [child for _, child in theirs.children]
+        if theirs.id == "decimal":
+            return t.Decimal(*children)
+        if theirs.id == "struct":
+            return t.Struct((name, _read_type(child)) for name, child in theirs.children)
+        return t.Map(*map(_read_type, children)) if theirs.id == "map" else t.List(_read_type(children[0]))
+    raise Misfit(f"its type, {theirs}, has no portable counterpart")

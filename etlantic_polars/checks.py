@@ -1,0 +1,10 @@
+"""Polars has no expression that raises, but a strict cast of text does, lazily and with the text in its message."""
+
+from __future__ import annotations
+
+import polars as pl
+
+
+def raising(bad: pl.Expr, marker: str, value: pl.Expr) -> pl.Expr:
+    """`value`, unless `bad` is true on any row."""
+    return pl.when(pl.when(bad).then(pl.lit(str(marker))).cast(pl.Int8).is_null()).then(value)

@@ -1,0 +1,104 @@
+"""The plugin class."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from etlantic.backend import RELATIONAL_ACTIONS, Compiler, Executable, Field, Program, Schema, Table
+from etlantic.backend.lowering import gather_lowerings
+from etlantic.backend.program import column_name
+from etlantic.errors import Code, EtlanticError
+from etlantic.ir import relations as r
+from etlantic.types.values import Misfit
+from etlantic_polars import joins, types  # noqa: F401 (joins registers its translator)
+from etlantic_polars.expressions import PolarsEmitter
+from etlantic_polars.relations import Pipeline
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class PolarsExecutable(Executable[None]):
+    def __init__(self, compiler: PolarsCompiler, program: Program) -> None:
+        self._compiler, self._program = compiler, program
+        emitter = PolarsEmitter(compiler, program, None)
+        self._pipeline = Pipeline.of(emitter)
+        self._uses_parameters = emitter.uses_parameters
+
+    def explain(self) -> str:
+        """Parameters show as null."""
+        empty: dict[str, dict[str, pl.DataType]] = {}
+        for step in self._pipeline.steps:
+            if isinstance(step, r.Source):
+                empty.setdefault(step.port, {}).update({field.name: types.dtype(field.type) for field in step.schema})
+        outputs = self._pipeline({port: pl.LazyFrame(schema=schema) for port, schema in empty.items()})
+        return "\n\n".join(f"-- {name!r}\n{frame.explain(optimized=False)}" for name, frame in outputs.items())
+
+    def build(self, inputs: Mapping[str, Any], values: Mapping[str, Any], connection: None) -> dict[str, Any]:
+        # Polars has no placeholders, so a plan with parameters is lowered again with their values.
+        if self._uses_parameters:
+            return Pipeline.of(PolarsEmitter(self._compiler, self._program, values))(inputs)
+        return self._pipeline(inputs)
+
+
+class PolarsCompiler(Compiler[None]):
+    """A handle is a LazyFrame."""
+
+    name = "polars"
+    interface = 1
+    lowerings = gather_lowerings("etlantic_polars.functions")
+    actions = RELATIONAL_ACTIONS
+
+    def engine_version(self) -> str:
+        return pl.__version__
+
+    def translate(self, program: Program) -> PolarsExecutable:
+        return PolarsExecutable(self, program)
+
+    def owns(self, data: object) -> bool:
+        return isinstance(data, pl.LazyFrame | pl.DataFrame)
+
+    def connect(self, connection: Any, natives: Sequence[Any]) -> None:
+        if connection is not None:
+            raise EtlanticError(Code.BAD_ARGUMENT, "The polars engine takes no connection. Leave connection= out.")
+
+    def from_arrow(self, data: pa.Table, schema: Schema, connection: None) -> pl.LazyFrame:
+        frame = pl.DataFrame(data)
+        wanted = {column_name(position): types.dtype(field.type) for position, field in enumerate(schema)}
+        return frame.lazy().cast({name: dtype for name, dtype in wanted.items() if frame.schema[name] != dtype})
+
+    def adopt(self, native: pl.LazyFrame | pl.DataFrame, connection: None) -> Table:
+        frame = native.lazy()
+        fields: list[Field] = []
+        columns, unreadable = {}, {}
+        theirs = frame.collect_schema()
+        # A name such as `*` or `^x$` would be read as a pattern.
+        frame = frame.rename({name: f"u{position}" for position, name in enumerate(theirs)})
+        for position, (name, dtype) in enumerate(theirs.items()):
+            try:
+                found, columns[column_name(len(fields))] = types.read_column(pl.col(f"u{position}"), dtype)
+            except Misfit as misfit:
+                unreadable[name] = str(misfit)
+                continue
+            fields.append(Field(name, found))
+        return Table(frame.select(**columns), Schema(fields), unreadable)
+
+    def to_arrow(self, table: Table, connection: None) -> pa.Table:
+        return table.handle.collect().to_arrow()
+
+    def export(self, table: Table, connection: None) -> pl.LazyFrame:
+        names = table.schema.names
+        if len(set(names)) < len(names):
+            raise EtlanticError(
+                Code.DUPLICATE_COLUMN, "A Polars frame cannot have two columns of one name. Rename one."
+            )
+        frame: pl.LazyFrame = table.handle
+        labelled = {
+            column_name(position): wanted
+            for position, field in enumerate(table.schema)
+            if (wanted := types.dtype(field.type, labelled=True)) != types.dtype(field.type)
+        }
+        return frame.cast(labelled).rename({column_name(position): name for position, name in enumerate(names)})

@@ -1,0 +1,55 @@
+"""Expressions as Polars expressions, and the short forms for a lowering table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import polars as pl
+
+from etlantic.backend import Compiler, Emitter, Lowering, Op, Program, parameter_value
+from etlantic.ir.expressions import READS_ROW, Literal, ParamRef
+from etlantic_polars.types import constant
+
+PolarsOp = Op[pl.Expr]
+
+# These broadcast a constant first argument against a column; most string and list methods do not.
+_BROADCASTING = frozenset(
+    f"dtcs:{name}"
+    for name in "eq not_eq lt lte gt gte null_safe_eq and or case_when coalesce add subtract multiply".split()  # noqa: SIM905
+) | {"internal:check"}
+
+
+def direct(function: Callable[..., pl.Expr]) -> Lowering:
+    """A lowering that uses each argument once."""
+    return lambda op: function(*op.args)
+
+
+def repeating(function: Callable[..., pl.Expr]) -> Lowering:
+    """A lowering that may use an argument several times."""
+    return lambda op: function(*op.bound)
+
+
+class PolarsEmitter(Emitter[pl.Expr]):
+    def __init__(self, compiler: Compiler[None], program: Program, values: Mapping[str, Any] | None) -> None:
+        """Without `values`, the expressions can be explained but not run."""
+        super().__init__(compiler.name, compiler.lowerings, compiler.supports_type, program)
+        self.values = values
+        self.uses_parameters = False
+
+    def column(self, name: str) -> pl.Expr:
+        return pl.col(name)
+
+    def value(self, node: Literal | ParamRef) -> pl.Expr:
+        if isinstance(node, ParamRef):
+            self.uses_parameters = True
+            if self.values is None:
+                return constant(None, node.type)
+        return constant(parameter_value(node, self.values or {}), node.type)
+
+    def apply(self, lowering: Any, op: PolarsOp) -> pl.Expr:
+        node = op.call
+        if node.traits & READS_ROW and node.args and not node.args[0].traits & READS_ROW:
+            if node.function not in _BROADCASTING:
+                op.operand(0, as_column=True)
+        return super().apply(lowering, op)

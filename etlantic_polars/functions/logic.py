@@ -1,0 +1,71 @@
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import polars as pl
+
+from etlantic.backend import Lowering, shared
+from etlantic.ir.expressions import READS_ROW
+from etlantic_polars.checks import raising
+from etlantic_polars.expressions import PolarsOp, direct, repeating
+from etlantic_polars.types import dtype
+
+
+def _case_when(op: PolarsOp) -> pl.Expr:
+    args = op.args
+    chain: Any = pl
+    for index in range(0, len(args) - 1, 2):
+        chain = chain.when(args[index]).then(args[index + 1])
+    result: pl.Expr = chain.otherwise(args[-1] if len(args) % 2 else None)
+    return result
+
+
+def _in_constants(op: PolarsOp) -> pl.Expr:
+    candidates = pl.Series([op.constant(index) for index in range(1, len(op.args))], dtype=dtype(op.types[0]))
+    return op.args[0].is_in(candidates.implode())
+
+
+def _check(op: PolarsOp) -> pl.Expr:
+    # A constant would be tested, and raise, even when there are no rows.
+    bad = op.args[1] if op.call.args[1].traits & READS_ROW else op.operand(1, as_column=True)
+    return raising(bad, op.failure_marker(), op.args[0])
+
+
+def _extreme(horizontal: Callable[..., pl.Expr], nan_wins: bool) -> Lowering:
+    def lower(op: PolarsOp) -> pl.Expr:
+        if op.type.kind != "float" or not nan_wins:
+            return horizontal(op.args)
+        # Polars skips NaN, which is the greatest float everywhere else.
+        args = op.bound
+        nan = op.literal(float("nan"), op.type)
+        return pl.when(pl.any_horizontal(arg.is_nan() for arg in args)).then(nan).otherwise(horizontal(args))
+
+    return lower
+
+
+LOWERINGS: dict[str, Lowering] = {
+    "dtcs:eq": direct(operator.eq),
+    "dtcs:not_eq": direct(operator.ne),
+    "dtcs:lt": direct(operator.lt),
+    "dtcs:lte": direct(operator.le),
+    "dtcs:gt": direct(operator.gt),
+    "dtcs:gte": direct(operator.ge),
+    "dtcs:null_safe_eq": direct(pl.Expr.eq_missing),
+    "dtcs:and": direct(operator.and_),
+    "dtcs:or": direct(operator.or_),
+    "dtcs:not": direct(pl.Expr.not_),
+    "dtcs:is_null": direct(pl.Expr.is_null),
+    "dtcs:case_when": _case_when,
+    "dtcs:coalesce": direct(pl.coalesce),
+    "etlantic:greatest": _extreme(pl.max_horizontal, nan_wins=True),
+    "etlantic:least": _extreme(pl.min_horizontal, nan_wins=False),
+    "internal:in_constants": _in_constants,
+    "internal:check": _check,
+    # Adding zero would be optimised away.
+    "internal:group_key": repeating(lambda x: pl.when(x == 0).then(x.abs()).otherwise(x)),
+    **shared("dtcs", "in between if_null null_if"),
+    **shared("etlantic", "assert_not_null run_zone"),
+    **shared("internal", "or_fail"),
+}

@@ -1,0 +1,126 @@
+"""Relations as LazyFrame calls."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import attrs
+import polars as pl
+
+from etlantic.ir import relations as r
+from etlantic.ir.expressions import READS_ROW, Expr
+from etlantic_polars.expressions import PolarsEmitter
+
+# A translated step: from the frames of its inputs to its own. Translating first lets a refusal come before any data.
+Step = Callable[..., pl.LazyFrame]
+Translate = TypeVar("Translate", bound=Callable[[PolarsEmitter, Any], Step])
+TRANSLATORS: dict[type[r.Relation], Callable[[PolarsEmitter, Any], Step]] = {}
+
+
+def translates(kind: type[r.Relation]) -> Callable[[Translate], Translate]:
+    def register(translate: Translate) -> Translate:
+        TRANSLATORS[kind] = translate
+        return translate
+
+    return register
+
+
+@attrs.frozen
+class Pipeline:
+    """A program's steps, inputs first."""
+
+    steps: Mapping[r.Relation, Step]
+    outputs: Mapping[str, r.Relation]
+
+    @classmethod
+    def of(cls, emitter: PolarsEmitter) -> Pipeline:
+        outputs = emitter.program.outputs
+        return cls({step: TRANSLATORS[type(step)](emitter, step) for step in r.steps(outputs.values())}, outputs)
+
+    def __call__(self, inputs: Mapping[str, pl.LazyFrame]) -> dict[str, pl.LazyFrame]:
+        frames: dict[r.Relation, pl.LazyFrame] = {}
+        for step, run in self.steps.items():
+            sources = [inputs[step.port]] if isinstance(step, r.Source) else [frames[source] for source in step.inputs]
+            frames[step] = run(*sources)
+        return {name: frames[root] for name, root in self.outputs.items()}
+
+
+def staged(emitter: PolarsEmitter, values: Sequence[Expr], keep: Iterable[str] = ()) -> tuple[Step, list[pl.Expr]]:
+    """The step that adds the temporary columns which `values` need, and `values` over its result."""
+    result = emitter.stage(values, keep)
+
+    def prepare(frame: pl.LazyFrame) -> pl.LazyFrame:
+        for index, layer in enumerate(result.layers, 1):
+            frame = frame.with_columns(**layer.computed)
+            if index % 32 == 0:
+                # Each step resolves its whole schema, so spent temporaries would make a long chain quadratic.
+                frame = frame.select(*layer.keep, *layer.computed)
+        return frame
+
+    return prepare, result.values
+
+
+def sorted_by(emitter: PolarsEmitter, keys: Sequence[r.SortKey]) -> Step:
+    if not keys:
+        return lambda frame: frame
+    names = [emitter.name(key.value) for key in keys]
+    descending, nulls_last = [key.descending for key in keys], [not key.nulls_first for key in keys]
+    return lambda frame: frame.sort(names, descending=descending, nulls_last=nulls_last)
+
+
+@translates(r.Source)
+def _source(emitter: PolarsEmitter, step: r.Source) -> Step:
+    return lambda frame: frame
+
+
+@translates(r.Project)
+def _project(emitter: PolarsEmitter, step: r.Project) -> Step:
+    prepare, values = staged(emitter, step.values)
+    columns = dict(zip(step.schema.names, values, strict=True))
+    if all(value.traits & READS_ROW for value in step.values):
+        return lambda frame: prepare(frame).select(**columns)
+    # On its own, `select` would give constants one row.
+    return lambda frame: prepare(frame).with_columns(**columns).select(list(columns))
+
+
+@translates(r.Filter)
+def _filter(emitter: PolarsEmitter, step: r.Filter) -> Step:
+    prepare, (predicate,) = staged(emitter, [step.predicate], step.schema.names)
+    return lambda frame: prepare(frame).filter(predicate)
+
+
+@translates(r.Sort)
+def _sort(emitter: PolarsEmitter, step: r.Sort) -> Step:
+    return sorted_by(emitter, step.keys)
+
+
+@translates(r.Limit)
+def _limit(emitter: PolarsEmitter, step: r.Limit) -> Step:
+    # Polars counts rows in 32 bits, so a larger count keeps them all.
+    count = step.count if step.count is not None and step.count < 2**32 - 1 else None
+    return lambda frame: frame.slice(step.offset, count)
+
+
+@translates(r.Union)
+def _union(emitter: PolarsEmitter, step: r.Union) -> Step:
+    a, b = (dict(zip(step.schema.names, side.schema.names, strict=True)) for side in step.inputs)
+    return lambda left, right: pl.concat([left.select(**a), right.select(**b)])
+
+
+@translates(r.Aggregate)
+def _aggregate(emitter: PolarsEmitter, step: r.Aggregate) -> Step:
+    keys = {field.name: pl.col(emitter.name(key)) for field, key in step.keys}
+    measures = {field.name: emitter.inline(measure, step.order) for field, measure in step.measures}
+    if not measures:
+        return lambda frame: frame.select(**keys).unique()
+    sort = sorted_by(emitter, step.order)
+    if not keys:
+        return lambda frame: sort(frame).select(**measures)
+    return lambda frame: sort(frame).group_by(**keys).agg(**measures)
+
+
+@translates(r.Deduplicate)
+def _deduplicate(emitter: PolarsEmitter, step: r.Deduplicate) -> Step:
+    keys, sort = [emitter.name(key) for key in step.keys], sorted_by(emitter, step.order)
+    return lambda frame: sort(frame).unique(keys, keep="first" if step.order else "any")

@@ -1,0 +1,101 @@
+"""Our types and values as Polars', and back."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+import polars as pl
+
+from etlantic.errors import Code
+from etlantic.types import model as t
+from etlantic.types.values import Misfit
+from etlantic_polars.checks import raising
+
+_DTYPES: dict[t.DataType, pl.DataType] = {
+    t.Null: pl.Null(),
+    t.Boolean: pl.Boolean(),
+    t.Int8: pl.Int8(),
+    t.Int16: pl.Int16(),
+    t.Int32: pl.Int32(),
+    t.Int64: pl.Int64(),
+    t.Float32: pl.Float32(),
+    t.Float64: pl.Float64(),
+    t.String: pl.String(),
+    t.Binary: pl.Binary(),
+    t.Date: pl.Date(),
+    t.Time: pl.Time(),
+    t.Duration: pl.Duration("us"),
+}
+_OURS: dict[type, t.DataType] = {type(theirs): ours for ours, theirs in _DTYPES.items()} | {
+    pl.UInt8: t.Int16,
+    pl.UInt16: t.Int32,
+    pl.UInt32: t.Int64,
+    pl.UInt64: t.Int64,
+    pl.Int128: t.Decimal(38, 0),
+    pl.Float16: t.Float32,
+    pl.Categorical: t.String,
+    pl.Enum: t.String,
+}
+
+
+@cache
+def dtype(ours: t.DataType, *, labelled: bool = False) -> pl.DataType:
+    """Inside a plan every instant is in UTC; `labelled` gives it the zone of its type."""
+    children = [dtype(child, labelled=labelled) for child in ours.children]
+    match ours:
+        case t.Decimal():
+            return pl.Decimal(ours.precision, ours.scale)
+        case t.Datetime():
+            return pl.Datetime("us", ours.zone if labelled else ours.zone and "UTC")
+        case t.List():
+            return pl.List(*children)
+        case t.Map():
+            return pl.Map(*children)
+        case t.Struct():
+            return pl.Struct(dict(zip(ours.names, children, strict=True)))
+    return _DTYPES[ours]
+
+
+def constant(value: Any, ours: t.DataType) -> pl.Expr:
+    return pl.lit(value, dtype(ours))
+
+
+def read_column(column: pl.Expr, theirs: pl.DataType) -> tuple[t.DataType, pl.Expr]:
+    """The type of a user's column, and the expression that reads it as that type."""
+    ours = _read_type(theirs)
+    wanted = dtype(ours)
+    if theirs == wanted:
+        return ours, column
+    if not _may_lose(theirs):
+        return ours, column.cast(wanted)
+    converted = column.cast(wanted, strict=False)
+    return ours, raising(converted.cast(theirs, strict=False).ne_missing(column), Code.LOSSY_INPUT, converted)
+
+
+def _may_lose(theirs: Any) -> bool:
+    nanoseconds = getattr(theirs, "time_unit", None) == "ns"
+    return nanoseconds or isinstance(theirs, pl.UInt64 | pl.Int128) or any(map(_may_lose, _children(theirs)))
+
+
+def _children(theirs: Any) -> list[Any]:
+    if isinstance(theirs, pl.Map):
+        return [theirs.key, theirs.value]
+    if isinstance(theirs, pl.Struct):
+        return [field.dtype for field in theirs.fields]
+    return [theirs.inner] if isinstance(theirs, pl.List | pl.Array) else []
+
+
+def _read_type(theirs: Any) -> t.DataType:
+    children = [_read_type(child) for child in _children(theirs)]
+    if isinstance(theirs, pl.Decimal):
+        return t.Decimal(theirs.precision or t.MAX_PRECISION, theirs.scale)
+    if isinstance(theirs, pl.Datetime):
+        return t.Datetime(theirs.time_zone)
+    if isinstance(theirs, pl.Struct):
+        return t.Struct(zip((field.name for field in theirs.fields), children, strict=True))
+    if children:
+        return t.Map(*children) if isinstance(theirs, pl.Map) else t.List(*children)
+    if type(theirs) not in _OURS:
+        raise Misfit(f"its type, {theirs}, has no portable counterpart")
+    return _OURS[type(theirs)]

@@ -1,0 +1,102 @@
+"""The plugin class."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyspark
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from etlantic.backend import RELATIONAL_ACTIONS, Compiler, Executable, Field, Program, Schema, Table, parameter_value
+from etlantic.backend.lowering import gather_lowerings
+from etlantic.backend.program import column_name
+from etlantic.errors import Code, EtlanticError
+from etlantic.types.values import Misfit
+from etlantic_spark import runtime, types
+from etlantic_spark.relations import SparkEmitter, SparkQueries
+
+
+class SparkExecutable(Executable[SparkSession]):
+    """Each named part is a statement of its own, because one statement gets only 100 rounds of analysis."""
+
+    def __init__(self, queries: SparkQueries) -> None:
+        number = queries.emitter.number_parameters
+        self._tables = queries.tables
+        self._parts = {name: number(part.sql) for name, part in queries.parts.items()}
+        self._outputs = {name: number(query.sql) for name, query in queries.outputs.items()}
+
+    def explain(self) -> str:
+        statements = [*self._parts.items(), *((repr(name), output) for name, output in self._outputs.items())]
+        return "\n\n".join(f"-- {name}\n{text};" for name, (text, _) in statements).replace("\1", "").replace("\2", "")
+
+    def build(self, inputs: Mapping[str, Any], values: Mapping[str, Any], connection: SparkSession) -> dict[str, Any]:
+        tables = {name: inputs[port] for port, name in self._tables.items()}
+
+        def run(text: str, slots: Sequence[Any]) -> DataFrame:
+            bound = [types.bindable(parameter_value(slot, values), slot.type) for slot in slots]
+            return runtime.query(connection, text, tables, bound)
+
+        for name, part in self._parts.items():
+            tables[name] = run(*part)
+        return {name: run(*output) for name, output in self._outputs.items()}
+
+
+class SparkCompiler(Compiler[SparkSession]):
+    """A handle is a DataFrame, classic or Connect."""
+
+    name = "spark"
+    interface = 1
+    lowerings = gather_lowerings("etlantic_spark.functions")
+    actions = RELATIONAL_ACTIONS
+
+    def engine_version(self) -> str:
+        return pyspark.__version__
+
+    def translate(self, program: Program) -> SparkExecutable:
+        return SparkExecutable(SparkQueries(SparkEmitter(self.name, self.lowerings, self.supports_type, program)))
+
+    def owns(self, data: object) -> bool:
+        return isinstance(data, DataFrame) or _is_session(data)
+
+    def connect(self, connection: Any, natives: Sequence[Any]) -> SparkSession:
+        if connection is None:
+            connection = natives[0].sparkSession if natives else runtime.active_or_local_session()
+        if not _is_session(connection):
+            raise EtlanticError(Code.BAD_ARGUMENT, "For the spark engine, connection= is a SparkSession.")
+        session: SparkSession = connection
+        return session
+
+    def from_arrow(self, data: pa.Table, schema: Schema, connection: SparkSession) -> DataFrame:
+        return connection.createDataFrame(data, from_arrow_schema(data.schema, prefer_timestamp_ntz=True))
+
+    def adopt(self, native: DataFrame, connection: SparkSession) -> Table:
+        fields: list[Field] = []
+        columns, unreadable = [], {}
+        for position, theirs in enumerate(native.schema):
+            try:
+                found = types.read_type(theirs.dataType)
+            except Misfit as misfit:
+                unreadable[theirs.name] = str(misfit)
+                continue
+            columns.append(f"u{position} AS {column_name(len(fields))}")
+            fields.append(Field(theirs.name, found, theirs.nullable))
+        positional = native.toDF(*(f"u{position}" for position in range(len(native.schema))))
+        # `sql` drops its temporary view afterwards, which would uncache a frame with the very same columns.
+        return Table(positional.selectExpr(*columns, "true AS etl_view"), Schema(fields), unreadable)
+
+    def to_arrow(self, table: Table, connection: SparkSession) -> pa.Table:
+        return table.handle.toArrow().select(range(len(table.schema) or 1))
+
+    def export(self, table: Table, connection: SparkSession) -> DataFrame:
+        frame: DataFrame = table.handle.selectExpr(*map(column_name, range(len(table.schema))))
+        return frame.toDF(*table.schema.names)
+
+
+def _is_session(data: object) -> bool:
+    # The Connect session is not a subclass of the classic one.
+    return any(
+        base.__name__ == "SparkSession" and base.__module__.startswith("pyspark.") for base in type(data).__mro__
+    )

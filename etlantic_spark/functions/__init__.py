@@ -1,0 +1,1 @@
+"""One module of lowerings per family. Each has a `LOWERINGS` table."""

@@ -1,0 +1,12 @@
+from etlantic.backend import STANDARD_LOGIC, Lowering, checks
+from etlantic.backend.sql.expressions import nan_safe_comparisons
+
+LOWERINGS: dict[str, Lowering] = {
+    **STANDARD_LOGIC,
+    **nan_safe_comparisons("0F"),
+    # Each implicit cast would cost one of the analyser's 100 iterations.
+    **checks("CAST(raise_error({marker}) AS {type})"),
+    "etlantic:greatest": "greatest({args})",
+    "etlantic:least": "least({args})",
+    "internal:group_key": "({0} + CAST(0 AS {type}))",
+}

@@ -1,0 +1,46 @@
+"""Where Spark's SQL differs from the shared form."""
+
+from __future__ import annotations
+
+import attrs
+
+from etlantic.backend import Query, QueryBuilder, SqlEmitter
+from etlantic.backend.lowering import refusal
+from etlantic.ir import relations as r
+from etlantic.types.model import DataType, Int32
+from etlantic_spark import types
+
+
+class SparkEmitter(SqlEmitter):
+    # Analysis time grows faster than the number of projections, and the JVM's stack is finite.
+    max_layers = 40
+
+    def type_name(self, of: DataType) -> str:
+        return types.type_name(of)
+
+    def placeholder(self, number: int) -> str:
+        return f":p{number}"
+
+    def typed_parameter(self, placeholder: str, of: DataType) -> str:
+        return types.typed_parameter(placeholder, of)
+
+    def let(self, name: str, value: str, body: str) -> str:
+        return f"get(transform(array({value}), {name} -> {body}), 0)"
+
+
+class SparkQueries(QueryBuilder):
+    def table(self, name: str) -> str:
+        # Braces would be lost among those of the SQL itself, which have to be escaped first.
+        return f"\1{name}\2"
+
+    def limit(self, count: int | None, offset: int) -> str:
+        if (count or 0) + offset > Int32.max:
+            raise refusal(self.emitter.engine, "a limit and offset past 2,147,483,647 rows")
+        return super().limit(count, offset)
+
+    def visit_deduplicate(self, step: r.Deduplicate, query: Query) -> Query:
+        if step.order:
+            return super().visit_deduplicate(step, query)
+        keys = [self.emitter.name(key) for key in step.keys]
+        columns = (name if name in keys else f"first({name}) AS {name}" for name in step.schema.names)
+        return attrs.evolve(self.select(query, columns, 2), group=", ".join(keys))

@@ -1,0 +1,55 @@
+"""Finds or starts a Spark session, and runs SQL over data frames."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pyspark.sql import DataFrame, SparkSession
+
+from etlantic.errors import Code, EtlanticError
+
+_FORMAT = str.maketrans({"{": "{{", "}": "}}", "\1": "{", "\2": "}"})
+
+
+def active_or_local_session() -> SparkSession:
+    if session := SparkSession.getActiveSession():
+        return session
+    builder = SparkSession.builder
+    if "SPARK_REMOTE" in os.environ or "PYSPARK_GATEWAY_PORT" in os.environ:
+        return builder.getOrCreate()
+    try:
+        return SparkSession.active()
+    except Exception:
+        require_java()
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    settings: dict[str, Any] = {
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        # Spark logs a failed task with its row's values.
+        "spark.log.level": "OFF",
+        "spark.sql.shuffle.partitions": 2 * (os.cpu_count() or 1),
+        "spark.sql.session.timeZone": "UTC",
+    }
+    return builder.master("local[*]").appName("etlantic").config(map=settings).getOrCreate()
+
+
+def require_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=os.path.join(home, "bin") if home else None):
+        raise EtlanticError(
+            Code.ENGINE_UNAVAILABLE,
+            "The spark engine needs Java 17 or later, and none was found. Install a JDK "
+            "(for example: apt-get install openjdk-17-jre-headless), and put it on PATH or set JAVA_HOME.",
+        )
+
+
+def query(session: SparkSession, text: str, tables: Mapping[str, DataFrame], values: Sequence[Any] = ()) -> DataFrame:
+    """Runs `text`, in which `SparkQueries.table` marks each table."""
+    used = {name: frame for name, frame in tables.items() if f"\1{name}\2" in text}
+    args = {f"p{number}": value for number, value in enumerate(values, 1)}
+    return session.sql(text.translate(_FORMAT), args, **used)
