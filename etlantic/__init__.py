@@ -1,1 +1,38 @@
-"""Write a transformation once; run it on DuckDB, Polars or Spark."""
+"""Write a transformation once, in PySpark style; get the same values, types and errors on every engine."""
+
+from etlantic import functions, types
+from etlantic.authoring.ports import Input, InvalidOutput, Output, Parameter, SideOutput
+from etlantic.authoring.running import compile, frame, run
+from etlantic.authoring.transformation import Transformation, transformation
+from etlantic.backend.failures import coded_errors
+from etlantic.errors import EtlanticError
+from etlantic.facade.column import Column
+from etlantic.facade.frame import Frame
+from etlantic.facade.rows import Row
+from etlantic.facade.window import Window
+from etlantic.wire.plan import Plan, load_plan
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Column",
+    "EtlanticError",
+    "Frame",
+    "Input",
+    "InvalidOutput",
+    "Output",
+    "Parameter",
+    "Plan",
+    "Row",
+    "SideOutput",
+    "Transformation",
+    "Window",
+    "coded_errors",
+    "compile",
+    "frame",
+    "functions",
+    "load_plan",
+    "run",
+    "transformation",
+    "types",
+]

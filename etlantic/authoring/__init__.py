@@ -1,0 +1,1 @@
+"""Contracts, ports and the `transformation` decorator."""

@@ -1,0 +1,81 @@
+"""`et.run`, `et.compile` and `et.frame`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from etlantic.analysis.conformity import as_input
+from etlantic.analysis.dialect import PORTABLE, dialect_named
+from etlantic.authoring.contracts import schema_of
+from etlantic.authoring.transformation import Transformation, unwrap_frames
+from etlantic.backend.discovery import Engine, get_compiler
+from etlantic.errors import Code, EtlanticError
+from etlantic.facade.frame import Frame
+from etlantic.runtime.execution import Compiled, compile_definition, run_definition, source_of
+from etlantic.runtime.inputs import open_input, open_session
+from etlantic.runtime.session import Dataset
+from etlantic.types.model import check_zone
+from etlantic.wire.plan import Plan
+
+
+def plan_of(target: Transformation | Plan) -> Plan:
+    if isinstance(target, Transformation):
+        return target.plan
+    if not isinstance(target, Plan):
+        raise EtlanticError(
+            Code.BAD_ARGUMENT,
+            f"Expected a transformation or a plan, not a {type(target).__name__}. "
+            "Decorate the function with @et.transformation, or read JSON with et.load_plan.",
+        )
+    return target
+
+
+def run(
+    transformation: Transformation | Plan,
+    inputs: Mapping[str, Any],
+    *,
+    params: Mapping[str, Any] | None = None,
+    engine: Engine | None = None,
+    connection: Any = None,
+    timezone: str | None = None,
+) -> dict[str, Frame]:
+    """Binds inputs and parameters, and gives each output as a lazy frame. A lone output is named "result".
+
+    The engine defaults to that of the inputs or the connection, and otherwise to DuckDB. `timezone` is the zone in
+    which instants are read and shown; it defaults to UTC, never to the machine's.
+    """
+    if not isinstance(inputs, Mapping):
+        raise EtlanticError(Code.BAD_INPUT, "The inputs are a dict from each input's name to its data.")
+    definition = plan_of(transformation)._definition
+    datasets = run_definition(definition, unwrap_frames(inputs), params or {}, engine, connection, timezone)
+    dialect = transformation._dialect if isinstance(transformation, Transformation) else PORTABLE
+    return {name: Frame(source_of(dataset), dialect) for name, dataset in datasets.items()}
+
+
+def compile(transformation: Transformation | Plan, engine: Engine | None = None, *, timezone: str = "UTC") -> Compiled:
+    """Translates a plan for an engine, or refuses it. Needs no data."""
+    return compile_definition(plan_of(transformation)._definition, get_compiler(engine), check_zone(timezone))
+
+
+def frame(
+    data: Any,
+    schema: Any = None,
+    *,
+    engine: Engine | None = None,
+    connection: Any = None,
+    timezone: str | None = None,
+    dialect: str = "portable",
+) -> Frame:
+    """A frame over a file, an Arrow table, a pandas frame, a list of dicts, or an engine's own frame.
+
+    `schema` is optional: a contract, or DDL text such as `"id bigint, name string"`.
+    """
+    contract = None if schema is None else schema_of(schema)
+    (data,) = unwrap_frames({"data": data}).values()
+    session = open_session([data], engine, connection, timezone)
+    source = source_of(Dataset(session, open_input(data, contract, session, "The frame")))
+    exact = contract is None or contract == source.schema
+    return Frame(
+        source if exact or not contract else as_input(source, contract, "The frame", PORTABLE), dialect_named(dialect)
+    )

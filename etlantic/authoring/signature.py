@@ -1,0 +1,81 @@
+"""Reads a transformation's ports from its function's annotations."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+
+from etlantic.authoring.contracts import Namespace, contract_schema, field_of, resolve_hints
+from etlantic.authoring.ports import Port, port_of
+from etlantic.catalog.registry import literal
+from etlantic.errors import Code, EtlanticError
+from etlantic.ir.definition import OUTPUT_ROLES, ParameterPort
+from etlantic.ir.expressions import ParamRef
+from etlantic.ir.schema import Schema
+
+LONE_OUTPUT = "result"
+
+
+@attrs.frozen
+class Contract:
+    id: str
+    schema: Schema
+    role: str
+
+
+@attrs.frozen
+class Ports:
+    inputs: dict[str, Contract]
+    parameters: dict[str, ParameterPort]
+    outputs: dict[str, Contract]
+    returns_dict: bool
+
+
+def read_ports(function: Callable[..., Any], namespace: Namespace) -> Ports:
+    hints = resolve_hints(function, namespace)
+
+    def wrong(complaint: str) -> EtlanticError:
+        return EtlanticError(Code.BAD_DEFINITION, f"`{function.__name__}` {complaint}")
+
+    def declared(port: Port) -> Any:
+        if not isinstance(port.declared, str):
+            return port.declared
+        # A quoted name, as in Input["Order"], is resolved like any other annotation.
+        holder = type(function.__name__, (), {"__annotations__": {"port": port.declared}})
+        holder.__module__, holder.__qualname__ = function.__module__, function.__qualname__
+        return resolve_hints(holder, namespace)["port"]
+
+    def contract(port: Port) -> Contract:
+        schema = contract_schema(declared(port), namespace)
+        return Contract(declared(port).__name__, schema, port.kind)
+
+    inputs, parameters = {}, {}
+    for name, argument in inspect.signature(function).parameters.items():
+        port = port_of(hints.get(name))
+        variadic = argument.kind in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
+        if port is None or port.kind in OUTPUT_ROLES or variadic:
+            raise wrong(f"must annotate {name!r} as one Input[Contract] or Parameter[type].")
+        if port.kind == "input":
+            inputs[name] = contract(port)
+            continue
+        field = field_of(name, declared(port), f"Parameter {name!r}", namespace)
+        default = None if argument.default is argument.empty else literal(argument.default, field.type)
+        nullable = field.nullable or bool(default and default.nullable)
+        parameters[name] = ParameterPort(ParamRef(name, field.type, nullable), default)
+    if not inputs:
+        raise wrong("needs at least one Input[Contract].")
+
+    returned = hints.get("return")
+    returns_dict = hasattr(returned, "__required_keys__")
+    outputs = {}
+    for name, hint in (resolve_hints(returned, namespace) if returns_dict else {LONE_OUTPUT: returned}).items():
+        port = port_of(hint)
+        if port is None or port.kind not in OUTPUT_ROLES:
+            raise wrong("must return Output[Contract], or a TypedDict of Output, InvalidOutput and SideOutput.")
+        outputs[name] = contract(port)
+    if not outputs:
+        raise wrong("needs at least one output.")
+    return Ports(inputs, parameters, outputs, returns_dict)

@@ -1,0 +1,167 @@
+"""The decorator that turns a function over frames into a plan."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from functools import cached_property, update_wrapper
+from typing import Any, overload
+
+from etlantic.analysis import syntax as s
+from etlantic.analysis.conformity import as_input, as_output
+from etlantic.analysis.dialect import Dialect, dialect_named
+from etlantic.analysis.scope import Scope
+from etlantic.authoring.contracts import Namespace, schema_of
+from etlantic.authoring.signature import LONE_OUTPUT, Ports, read_ports
+from etlantic.catalog.registry import call, cast
+from etlantic.errors import Code, EtlanticError, Origin, caller, located
+from etlantic.facade.column import Column
+from etlantic.facade.frame import Frame
+from etlantic.ir import relations as r
+from etlantic.ir.definition import Definition, InputPort, OutputPort, ParameterPort
+from etlantic.ir.expressions import Expr, Literal
+from etlantic.ir.schema import Schema
+from etlantic.runtime.execution import evaluate, parameter_value, run_definition, source_of
+from etlantic.runtime.inputs import native_owner
+from etlantic.types.promotion import widens
+from etlantic.wire.plan import Plan
+
+
+class Transformation:
+    """A function over frames, recorded as a plan.
+
+    Called with an engine's frames it returns that engine's lazy frames; with other data, frames that have data; and
+    inside another transformation it becomes part of that plan.
+    """
+
+    __name__: str
+
+    def __init__(self, function: Callable[..., Any], dialect: Dialect, namespace: Namespace) -> None:
+        if not inspect.isfunction(function):
+            raise EtlanticError(Code.BAD_DEFINITION, "@et.transformation decorates a function.")
+        update_wrapper(self, function)
+        self._function, self._dialect, self._namespace = function, dialect, namespace
+        code = inspect.unwrap(function).__code__
+        self._origin = Origin(function.__name__, code.co_filename, code.co_firstlineno)
+
+    @cached_property
+    def _ports(self) -> Ports:
+        with located(self._origin):
+            return read_ports(self._function, self._namespace)
+
+    @cached_property
+    def plan(self) -> Plan:
+        """The checked plan. It is built on first use, by calling the function once with symbols."""
+        ports = self._ports
+        sources = {name: r.Source(schema_of(contract.schema), name) for name, contract in ports.inputs.items()}
+        results = self._trace(sources, {name: port.ref for name, port in ports.parameters.items()})
+        if any(isinstance(step, r.Source) and step not in sources.values() for step in r.steps(results.values())):
+            message = f"`{self.__name__}` uses a frame that is not one of its inputs. Declare it as an Input."
+            raise EtlanticError(Code.BAD_DEFINITION, message, origin=self._origin)
+        inputs = tuple(InputPort(sources[name], contract.id) for name, contract in ports.inputs.items())
+        outputs = tuple(OutputPort(name, results[name], port.role, port.id) for name, port in ports.outputs.items())
+        return Plan(Definition(self.__name__, inputs, tuple(ports.parameters.values()), outputs))
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        ports = self._ports
+        try:
+            given = inspect.signature(self._function).bind_partial(*args, **kwargs).arguments
+        except TypeError as mismatch:
+            unknown = kwargs.keys() - ports.inputs.keys() - ports.parameters.keys()
+            code = Code.BAD_PARAMETER if unknown else Code.BAD_INPUT
+            raise EtlanticError(code, f"`{self.__name__}` cannot take these arguments: {mismatch}.") from None
+        inputs = {name: value for name, value in given.items() if name in ports.inputs}
+        params = {name: value for name, value in given.items() if name in ports.parameters}
+        frames = [value for value in inputs.values() if isinstance(value, Frame)]
+        dialect = frames[0]._dialect if frames else self._dialect
+        outputs: dict[str, Any]
+        if any(map(_is_symbolic, frames)):
+            with located(caller(self.__name__)):
+                outputs = {name: Frame(result, dialect) for name, result in self._compose(inputs, params).items()}
+        else:
+            datasets = run_definition(self.plan._definition, unwrap_frames(inputs), params)
+            native = not frames and any(map(native_owner, inputs.values()))
+            outputs = {
+                name: data.to_native() if native else Frame(source_of(data), dialect) for name, data in datasets.items()
+            }
+        return outputs if ports.returns_dict else outputs[LONE_OUTPUT]
+
+    def _compose(self, inputs: Mapping[str, Any], params: Mapping[str, Any]) -> dict[str, r.Relation]:
+        relations = {}
+        for name, contract in self._ports.inputs.items():
+            frame, subject = inputs.get(name), f"Input {name!r} of `{self.__name__}`"
+            if not isinstance(frame, Frame):
+                raise EtlanticError(Code.BAD_INPUT, f"{subject} must be a frame, as the other inputs are.")
+            relations[name] = as_input(frame._relation, contract.schema, subject, frame._dialect)
+        values = {name: self._argument(port, params) for name, port in self._ports.parameters.items()}
+        return self._trace(relations, values)
+
+    def _argument(self, port: ParameterPort, params: Mapping[str, Any]) -> Expr:
+        """A parameter's value in a composed call: a constant, or an expression over the caller's parameters."""
+        name, declared = port.name, port.ref.type
+        if name not in params:
+            if port.default is None:
+                raise EtlanticError(Code.BAD_PARAMETER, f"Parameter {name!r} has no default. Pass a {declared}.")
+            return port.default
+        if not isinstance(params[name], Column):
+            return Literal(parameter_value(name, params[name], declared, port.ref.nullable), declared)
+        value = Scope(r.Source(Schema(), ""), self._dialect).bind(params[name]._syntax)
+        if not widens(value.type, declared):
+            raise EtlanticError(Code.BAD_PARAMETER, f"Parameter {name!r} is {declared}, not {value.type}. Cast it.")
+        value = cast(value, declared)
+        return call("etlantic:assert_not_null", value) if value.nullable and not port.ref.nullable else value
+
+    def _trace(self, inputs: Mapping[str, r.Relation], values: Mapping[str, Expr]) -> dict[str, r.Relation]:
+        """Calls the function with symbols, and holds what it returns against the output contracts."""
+        ports = self._ports
+        call_with = inspect.signature(self._function).bind_partial()
+        call_with.arguments.update({name: Frame(relation, self._dialect) for name, relation in inputs.items()})
+        call_with.arguments.update({name: Column(s.Resolved(value, name)) for name, value in values.items()})
+        with located(None):
+            returned = self._function(*call_with.args, **call_with.kwargs)
+        frames = returned if ports.returns_dict else {LONE_OUTPUT: returned}
+        well_formed = isinstance(frames, Mapping) and frames.keys() == ports.outputs.keys()
+        if not well_formed or not all(isinstance(frame, Frame) for frame in frames.values()):
+            wanted = f"a dict with a frame for each of {', '.join(ports.outputs)}" if ports.returns_dict else "a frame"
+            raise EtlanticError(Code.BAD_DEFINITION, f"`{self.__name__}` must return {wanted}.", origin=self._origin)
+        results, broken = {}, []
+        for name, contract in ports.outputs.items():
+            frame = frames[name]
+            origin = (frame._origin if frame._origin.file else self._origin)._replace(path=f"outputs/{name}")
+            try:
+                with located(origin):
+                    subject = f"Output {name!r} ({contract.id})"
+                    results[name] = as_output(frame._relation, contract.schema, subject, self._dialect)
+            except EtlanticError as error:
+                broken.append((error.message, origin))
+        if broken:
+            raise EtlanticError(Code.OUTPUT_CONTRACT, "\n".join(message for message, _ in broken), origin=broken[0][1])
+        return results
+
+    def __repr__(self) -> str:
+        return f"<transformation {self.__name__}>"
+
+
+def _is_symbolic(frame: Frame) -> bool:
+    return any(isinstance(step, r.Source) and step.data is None for step in r.steps([frame._relation]))
+
+
+def unwrap_frames(inputs: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: evaluate(data._relation) if isinstance(data, Frame) else data for name, data in inputs.items()}
+
+
+@overload
+def transformation(function: Callable[..., Any], /) -> Transformation: ...
+@overload
+def transformation(*, dialect: str = "portable") -> Callable[[Callable[..., Any]], Transformation]: ...
+def transformation(function: Callable[..., Any] | None = None, /, *, dialect: str = "portable") -> Any:
+    """Declares a transformation, whose annotations are `Input[T]`, `Parameter[T]` and `Output[T]`."""
+    chosen = dialect_named(dialect)
+    # String annotations may name contracts that are local to the calling function.
+    namespace = sys._getframe(1).f_locals
+
+    def decorate(function: Callable[..., Any]) -> Transformation:
+        return Transformation(function, chosen, namespace)
+
+    return decorate if function is None else decorate(function)

@@ -1,0 +1,1 @@
+"""Frame and Column: PySpark's interface, recording a plan instead of running one."""

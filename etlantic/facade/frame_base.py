@@ -1,0 +1,75 @@
+"""What every part of `Frame` shares: its relation, its dialect and its schema."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Self, TypeVar
+
+from etlantic.analysis import syntax as s
+from etlantic.analysis.dialect import Dialect
+from etlantic.analysis.scope import Scope
+from etlantic.errors import Code, EtlanticError, caller, current_origin, located
+from etlantic.facade.building import as_column
+from etlantic.ir.relations import Relation
+from etlantic.ir.schema import Field, Schema
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def step(method: Method) -> Method:
+    """Attributes the method's mistakes, and the run-time checks that it records, to the line that called it."""
+
+    @wraps(method)
+    def on_callers_line(*args: Any, **kwargs: Any) -> Any:
+        with located(caller(method.__name__)):
+            return method(*args, **kwargs)
+
+    return on_callers_line  # type: ignore[return-value]
+
+
+class FrameBase:
+    __slots__ = ("_dialect", "_origin", "_relation")
+
+    def __init__(self, relation: Relation, dialect: Dialect) -> None:
+        self._relation, self._dialect = relation, dialect
+        # The line that made this frame, to blame if it breaks an output's contract.
+        self._origin = current_origin()
+
+    def _with(self, relation: Relation) -> Self:
+        return type(self)(relation, self._dialect)
+
+    def _scope(self, *, reach: bool = False) -> Scope:
+        return Scope(self._relation, self._dialect, reach=reach)
+
+    def _field(self, column: object) -> Field:
+        """The column that a plain reference names."""
+        node = as_column(column)
+        if isinstance(node, s.Name | s.Bound):
+            field, path = self._scope().resolve(node)
+            if not path:
+                return field
+        raise EtlanticError(
+            Code.BAD_ARGUMENT, "Expected a column's name here, not an expression. Use withColumn first."
+        )
+
+    def _other(self, other: object) -> Relation:
+        if not isinstance(other, FrameBase):
+            raise EtlanticError(
+                Code.BAD_ARGUMENT,
+                f"Expected a frame, not a {type(other).__name__}. Declare it as an Input, or wrap it in et.frame(...).",
+            )
+        return other._relation
+
+    @property
+    def columns(self) -> list[str]:
+        return self._relation.schema.names
+
+    @property
+    def schema(self) -> Schema:
+        """The name, type and nullability of each column."""
+        return self._relation.schema
+
+    @property
+    def dtypes(self) -> list[tuple[str, str]]:
+        return [(field.name, str(field.type)) for field in self._relation.schema]

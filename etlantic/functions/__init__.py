@@ -1,0 +1,8 @@
+"""Column functions, with PySpark's names and signatures: `from etlantic import functions as F`."""
+
+# ruff: noqa: F403
+
+from etlantic.functions.aggregates import *
+from etlantic.functions.logic import *
+
+__all__ = [name for name, value in globals().items() if callable(value) and not name.startswith("_")]

@@ -1,0 +1,1 @@
+"""Plans as `dtcs.transform-plan/2` documents."""
