@@ -97,13 +97,19 @@ _NOWHERE = Origin()
 _origin: ContextVar[Origin] = ContextVar("origin", default=_NOWHERE)
 _PACKAGE = os.path.dirname(__file__)
 _OUR_FOLDERS = tuple(_PACKAGE + suffix + os.sep for suffix in ("", "_duckdb", "_polars", "_spark"))
-_NOT_THE_USER = (*_OUR_FOLDERS, "<attrs", "<frozen", os.path.join(os.path.dirname(os.__file__), "contextlib.py"))
+_PLUMBING = [os.path.join(os.path.dirname(os.__file__), name) for name in ("contextlib", "functools", "importlib")]
+_NOT_THE_USER = (*_OUR_FOLDERS, "<attrs", "<frozen", *_PLUMBING)
+
+
+def is_ours(filename: str) -> bool:
+    """Whether a stack frame in this file is ETLantic's, or the standard library's on its behalf."""
+    return filename.startswith(_NOT_THE_USER)
 
 
 def caller(path: str = "") -> Origin:
     """The innermost line on the stack that is not ours."""
     frame: FrameType | None = sys._getframe(1)
-    while frame is not None and frame.f_code.co_filename.startswith(_NOT_THE_USER):
+    while frame is not None and is_ours(frame.f_code.co_filename):
         frame = frame.f_back
     # The installed `etlantic` script is not the user's code either.
     if frame is None or frame.f_code.co_filename.endswith(os.sep + "etlantic"):

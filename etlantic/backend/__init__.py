@@ -7,6 +7,7 @@ from etlantic.backend.program import Program, Table
 from etlantic.backend.sql.expressions import STANDARD_LOGIC, SqlEmitter, checks, fill, parameter_value
 from etlantic.backend.sql.queries import Query, QueryBuilder
 from etlantic.backend.staging import Emitter
+from etlantic.backend.support import support
 from etlantic.ir.schema import Field, Schema
 
 __all__ = [
@@ -32,4 +33,5 @@ __all__ = [
     "fill",
     "parameter_value",
     "shared",
+    "support",
 ]

@@ -1,1 +1,44 @@
-"""The `etlantic` command."""
+"""The `etlantic` command. Each module of `commands` has `add_parser(subparsers)`, which sets a `handler`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+import etlantic
+from etlantic.catalog.registry import import_families
+from etlantic.errors import EtlanticError
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="etlantic",
+        description="Check, inspect and run transformations on DuckDB, Polars or Spark.",
+        epilog="A TARGET is file.py:name, module:name or plan.json. "
+        "Exit codes: 0 success, 1 a coded error or a failed check, 2 wrong usage.",
+    )
+    parser.add_argument("--version", action="version", version=f"etlantic {etlantic.__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in import_families("etlantic.cli.commands"):
+        command.add_parser(subparsers)
+    arguments = parser.parse_args(argv)
+    try:
+        status = arguments.handler(arguments) or 0
+        sys.stdout.flush()
+    except EtlanticError as error:
+        if os.environ.get("ETLANTIC_DEBUG"):
+            raise
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again as it closes stdout.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return status

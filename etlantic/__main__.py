@@ -1,0 +1,3 @@
+from etlantic.cli import main
+
+raise SystemExit(main())
