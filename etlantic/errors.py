@@ -164,6 +164,20 @@ class EtlanticError(Exception):
     def __repr__(self) -> str:
         return f"EtlanticError({self.code}: {self.message})"
 
+    def _render_traceback_(self) -> list[str]:
+        """What IPython prints: the user's own lines and the message, without our frames."""
+        import linecache
+        import traceback
+
+        stack = [(entry.filename, entry.lineno or 0) for entry in traceback.extract_tb(self.__traceback__)]
+        stack += [(self.file, self.line or 0)] if self.file else []
+        lines = [
+            f"{os.path.basename(file)}:{line}:  {linecache.getline(file, line).strip()}"
+            for file, line in dict.fromkeys(stack)
+            if not file.startswith(_NOT_THE_USER) and f"{os.sep}IPython{os.sep}" not in file
+        ]
+        return [*lines, f"EtlanticError {self.code}: {self.message}", *([f"  in {self.path}"] if self.path else [])]
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (type(self), self.code, self.message, Origin(self.path, self.file, self.line))
 

@@ -20,6 +20,8 @@ class Dialect:
     # Whether a filter or sort may name a column that an earlier select left out.
     reaches_dropped_columns: bool
     naive_datetimes_are_zoned: bool
+    # Whether such a datetime is read on this machine's clock rather than in the run's zone.
+    reads_machine_clock: bool = False
 
     def same_name(self, a: str, b: str) -> bool:
         return a == b or (not self.case_sensitive and a.lower() == b.lower())
@@ -47,6 +49,8 @@ PYSPARK = Dialect(
     reaches_dropped_columns=True,
     naive_datetimes_are_zoned=True,
 )
+# A SparkSession's frames are never saved as plans, so they can depend on the machine exactly as PySpark's do.
+PYSPARK_SESSION = attrs.evolve(PYSPARK, reads_machine_clock=True)
 
 
 def dialect_named(name: str) -> Dialect:

@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from operator import attrgetter
+from typing import Any
+
+import attrs
 
 from etlantic.analysis import syntax as s
-from etlantic.ir.expressions import Literal
+from etlantic.ir.expressions import Expr, FieldRef
 from etlantic.ir.walk import post_order
+from etlantic.types import model as t
+from etlantic.types.display import value_text
 
 # A column that is reused at every level would otherwise double its name each time.
 _MAX_NAME = 20_000
@@ -21,22 +27,50 @@ def name_parts(text: str) -> list[str]:
     return [part[1:-1].replace("``", "`") if part[0] == "`" else part for part in re.findall(_PART, text)]
 
 
-def default_name(root: s.Syntax) -> str:
+@attrs.frozen
+class CastLabel:
+    """The label of a cast, which as a whole column keeps the name of the column that it converts."""
+
+    keyword: str
+    target: t.DataType
+
+    def __call__(self, name: str) -> str:
+        return f"{self.keyword}({name} AS {_type_name(self.target)})"
+
+
+def default_name(root: s.Syntax, bound: Mapping[s.Syntax, Expr] | None = None, *, nested: bool = False) -> str:
+    """Spark's name for `root`, as a whole column or `nested` in another. A few names depend on the `bound` types."""
+    if not nested:
+        named = root.args[0] if isinstance(root, s.Apply) and isinstance(root.label, CastLabel) else root
+        if isinstance(named, s.Name) and (named is root or not _is_field(named, bound or {})):
+            return name_parts(named.text)[-1]
+        if isinstance(named, s.Bound) or (isinstance(named, s.Alias) and named is not root):
+            return named.name if isinstance(named, s.Bound) else named.names[0]
     names: dict[s.Syntax, str] = {}
     for node in post_order([root], attrgetter("children")):
-        names[node] = _name(node, [names[child] for child in node.children])[:_MAX_NAME]
+        names[node] = _name(node, [names[child] for child in node.children], bound or {})[:_MAX_NAME]
     return names[root]
 
 
-def _name(node: s.Syntax, children: list[str]) -> str:
+def _is_field(node: s.Name, bound: Mapping[s.Syntax, Expr]) -> bool:
+    """Whether a dotted name reaches into a value, rather than naming an aliased frame's column."""
+    return not isinstance(bound.get(node), FieldRef)
+
+
+def _name(node: s.Syntax, children: list[str], bound: Mapping[s.Syntax, Expr]) -> str:
     match node:
         case s.Name():
-            return name_parts(node.text)[-1]
-        case s.Bound() | s.Resolved() | s.Placeholder():
+            parts = name_parts(node.text)
+            return ".".join(parts) if _is_field(node, bound) else parts[-1]
+        case s.Bound() | s.Resolved() | s.Interval():
             return node.name
+        case s.Placeholder():
+            return "namedlambdavariable()"
         case s.Constant():
-            return _literal_name(node.literal)
+            return _literal_name(node.literal.value, node.literal.type)
         case s.Apply(label=str(label)):
+            if label in _BY_TYPE and all(arg in bound for arg in node.args):
+                label = _BY_TYPE[label].get(tuple(bound[arg].type.kind for arg in node.args), label)
             return label.format(*children) if "{" in label else f"{label}({', '.join(children)})"
         case s.Apply(label=label) if callable(label):
             return label(*children)
@@ -49,11 +83,44 @@ def _name(node: s.Syntax, children: list[str]) -> str:
         case s.Over():
             return f"{children[0]} OVER (...)"
         case s.Function():
-            return f"lambdafunction({children[0]}, {', '.join(parameter.name for parameter in node.parameters)})"
+            return f"lambdafunction({children[0]}{', namedlambdavariable()' * len(node.parameters)})"
     return "*"
 
 
-def _literal_name(literal: Literal) -> str:
-    if literal.value is None:
+# The operators that Spark rewrites, and so renames, for some kinds of operand.
+_BY_TYPE: dict[str, dict[tuple[str, ...], str]] = {
+    "({0} + {1})": {
+        ("date", "integer"): "date_add",
+        ("integer", "date"): "date_add({1}, {0})",
+        **{(kind, "duration"): "{0} + {1}" for kind in ("date", "datetime")},
+        **{("duration", kind): "{1} + {0}" for kind in ("date", "datetime")},
+    },
+    "({0} - {1})": {
+        ("date", "integer"): "date_sub",
+        **{(kind, "duration"): "{0} - {1}" for kind in ("date", "datetime")},
+    },
+    "{0}[{1}]": {("object", "string"): "{0}.{1}", ("list", "string"): "{0}.{1}"},
+    "{0}.{1}": {("map", "string"): "{0}[{1}]"},
+}
+
+
+def _literal_name(value: Any, kind: t.DataType) -> str:
+    if value is None:
         return "NULL"
-    return str(literal.value).lower() if literal.type.kind == "boolean" else str(literal.value)
+    if isinstance(kind, t.List):
+        return f"array({', '.join(_literal_name(item, kind.element) for item in value)})"
+    if isinstance(kind, t.Map):
+        items = (_literal_name(item, part) for pair in value for item, part in zip(pair, kind.children, strict=True))
+        return f"map({', '.join(items)})"
+    if kind is t.Binary:
+        return f"X'{value.hex().upper()}'"
+    keyword = {"date": "DATE", "time": "TIME", "datetime": "TIMESTAMP"}.get(kind.kind)
+    return f"{keyword} '{value_text(value, kind)}'" if keyword else value_text(value, kind)
+
+
+def _type_name(kind: t.DataType) -> str:
+    if isinstance(kind, t.Struct):
+        return f"STRUCT<{', '.join(f'{t.quote_name(name)}: {_type_name(child)}' for name, child in kind.fields)}>"
+    if kind.is_nested:
+        return f"{'ARRAY' if kind.kind == 'list' else 'MAP'}<{', '.join(map(_type_name, kind.children))}>"
+    return str(kind).upper()

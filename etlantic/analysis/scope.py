@@ -11,13 +11,14 @@ from etlantic.analysis import syntax as s
 from etlantic.analysis.dialect import Dialect
 from etlantic.analysis.naming import default_name, name_parts
 from etlantic.analysis.windows import windowed
-from etlantic.catalog.registry import OpenLambda, call, cast
+from etlantic.catalog.registry import OpenLambda, call, cast, literal
 from etlantic.errors import Code, EtlanticError, suggest, within
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import Call, Expr, FieldRef, Variable
 from etlantic.ir.schema import Field, Schema
 from etlantic.ir.walk import Recursion, unwind
 from etlantic.types import model as t
+from etlantic.types.clock import on_machine_clock
 
 Matcher = Callable[[Schema], list[Field]]
 
@@ -61,6 +62,7 @@ class Scope:
             name = node.names[0] if isinstance(node, s.Alias) else default_name(node)
             with within(name[:80]):
                 value = self.bind(node)
+            name = name if isinstance(node, s.Alias) else default_name(node, self._bound)
             columns.append((Field.of(name, value), value))
         return columns
 
@@ -136,8 +138,12 @@ class Scope:
                     value = self.field_of(value, step)
             case s.Constant():
                 value = node.literal
-                if value.type == t.Naive and self.dialect.naive_datetimes_are_zoned:
+                if value.type == t.Naive and value.value is not None and self.dialect.reads_machine_clock:
+                    value = literal(on_machine_clock(value.value))
+                elif value.type == t.Naive and self.dialect.naive_datetimes_are_zoned:
                     value = cast(value, t.Zoned)
+            case s.Interval():
+                value = node.as_duration()
             case s.Resolved():
                 value = node.value
             case s.Alias():

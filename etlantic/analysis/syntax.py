@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from datetime import timedelta
 
 import attrs
 
+from etlantic.errors import Code, EtlanticError
 from etlantic.ir.expressions import ColumnId, Expr, Literal
 from etlantic.ir.relations import WindowFrame
+from etlantic.types.model import Duration
 
 _node = attrs.frozen(eq=False, repr=False)
 
@@ -47,6 +50,22 @@ class Spread(Syntax):
 @_node
 class Constant(Syntax):
     literal: Literal
+
+
+@_node
+class Interval(Syntax):
+    """A SQL interval of `count` months, days or microseconds. Months have no type: they can only shift a time."""
+
+    name: str
+    unit: str
+    count: int
+
+    def as_duration(self) -> Literal:
+        if self.unit == "month":
+            raise EtlanticError(
+                Code.MISPLACED, f"{self.name} can only be added to, or taken from, a date or timestamp."
+            )
+        return Literal(timedelta(**{f"{self.unit}s": self.count}), Duration)
 
 
 @_node

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+from datetime import tzinfo
 from typing import TYPE_CHECKING, Any, overload
 
 from etlantic.analysis import relations
 from etlantic.catalog.registry import call
+from etlantic.errors import Code, EtlanticError
 from etlantic.facade.frame_base import FrameBase, step
 from etlantic.facade.rows import Row, rows_of
 from etlantic.ir.relations import Relation
 from etlantic.runtime.execution import compile_definition, evaluate, standalone
+from etlantic.types import model as t
+from etlantic.types.clock import zone_info
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+_EXPLAIN_MODES = ("simple", "extended", "codegen", "cost", "formatted")
 
 
 class Actions(FrameBase):
@@ -29,7 +35,14 @@ class Actions(FrameBase):
 
     @step
     def toPandas(self) -> Any:
-        return self.toArrow().to_pandas()
+        """Runs the frame. In the `pyspark` dialect, instants become naive times in the session's zone."""
+        dataset = evaluate(self._relation)
+        table = dataset.to_arrow().to_pandas(maps_as_pydicts="strict")
+        for position, field in enumerate(self._relation.schema):
+            if self._dialect.naive_datetimes_are_zoned and isinstance(field.type, t.Datetime) and field.type.zone:
+                local = table.iloc[:, position].dt.tz_convert(zone_info(dataset.session.zone))
+                table.isetitem(position, local.dt.tz_localize(None))
+        return table
 
     @step
     def to_native(self) -> Any:
@@ -65,24 +78,48 @@ class Actions(FrameBase):
     @step
     def show(self, n: int = 20, truncate: bool | int = True, vertical: bool = False) -> None:
         """Prints the first `n` rows."""
-        from zoneinfo import ZoneInfo
-
         from etlantic.facade.layout import table_text
 
+        if type(n) is not int or not isinstance(vertical, bool) or not isinstance(truncate, int):
+            raise EtlanticError(Code.BAD_ARGUMENT, "`show` takes a number of rows, a width or a bool, and a bool.")
+        rows, zone = self._preview(max(n, 0))
+        print(table_text(rows, self._relation.schema, max(n, 0), 20 if truncate is True else truncate, vertical, zone))
+
+    def _preview(self, n: int) -> tuple[list[Row], tzinfo]:
+        """The first `n` rows, one more if there is one, and the zone to show them in."""
         dataset = evaluate(relations.limit(self._relation, n + 1))
-        rows = rows_of(dataset.to_arrow(), self._relation.schema, local_times=False)
-        width = 20 if truncate is True else int(truncate)
-        print(table_text(rows, self._relation.schema, n, width, vertical, ZoneInfo(dataset.session.zone)))
+        return rows_of(dataset.to_arrow(), self._relation.schema), zone_info(dataset.session.zone)
+
+    def _repr_html_(self) -> str:
+        from etlantic.facade.layout import PREVIEW_ROWS, table_html
+
+        schema = self._relation.schema
+        try:
+            rows, zone = self._preview(PREVIEW_ROWS)
+        except EtlanticError as error:
+            return table_html(
+                [], schema, "no data yet" if error.code == Code.NO_DATA else f"{error.code}: {error.message}"
+            )
+        count = f"first {PREVIEW_ROWS}" if len(rows) > PREVIEW_ROWS else len(rows)
+        engine = standalone(self._relation)[2].compiler.name
+        return table_html(rows, schema, f"{count} row{'' if count == 1 else 's'} · {engine}", zone)
+
+    @property
+    def sparkSession(self) -> Any:
+        """The `etlantic.pyspark.SparkSession` that made this frame."""
+        if (owner := standalone(self._relation)[2].owner) is None:
+            raise EtlanticError(Code.UNSUPPORTED_NAME, "No SparkSession made this frame. Use SparkSession.active().")
+        return owner
 
     def printSchema(self, level: int | None = None) -> None:
-        from etlantic.types.spark import spark_schema
-
-        fields = ((field.name, field.type, field.nullable) for field in self._relation.schema)
-        print(spark_schema(fields).treeString(level or 0))
+        print(self._struct_type().treeString(level))
 
     @step
     def explain(self, extended: bool | str | None = None, mode: str | None = None) -> None:
         """Prints the SQL or engine plan that the frame compiles to. Every mode prints the same."""
+        chosen = extended if isinstance(extended, str) else mode
+        if chosen is not None and chosen not in _EXPLAIN_MODES:
+            raise EtlanticError(Code.BAD_ARGUMENT, f"The modes of `explain` are {', '.join(_EXPLAIN_MODES)}.")
         definition, tables, session = standalone(self._relation)
         given = {port: table.schema for port, table in tables.items()}
         print(compile_definition(definition, session.compiler, session.zone, given).explain())

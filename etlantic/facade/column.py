@@ -134,7 +134,7 @@ class Column(Symbol):
         return id(self._syntax)
 
     def __repr__(self) -> str:
-        return f"Column<{default_name(self._syntax)[:500]!r}>"
+        return f"Column<{default_name(self._syntax, nested=True)[:500]!r}>"
 
     def __getitem__(self, key: Any) -> Column:
         if not isinstance(key, slice):

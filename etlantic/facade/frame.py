@@ -15,11 +15,19 @@ from etlantic.facade.building import ColumnOrName, as_column, flatten
 from etlantic.facade.column import Column
 from etlantic.facade.frame_base import FrameBase, step
 from etlantic.facade.grouped import GroupedData
+from etlantic.facade.lacking import WAYS_ROUND, lacking
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import Expr
 from etlantic.ir.schema import Field
 
 Columns = Column | str | int | Sequence[Column | str | int]
+
+
+def _sql(text: str) -> Column:
+    # The functions are written in terms of the facade.
+    from etlantic.functions import expr
+
+    return expr(text)
 
 
 class Frame(Actions):
@@ -58,12 +66,21 @@ class Frame(Actions):
             raise AttributeError(name)
         if self._scope().find(name):
             return self[name]
+        if name in WAYS_ROUND:
+            raise lacking("DataFrame.", name)
         advice = suggest(name, [*self.columns, *(known for known in dir(Frame) if not known.startswith("_"))])
         advice = advice if advice.startswith("Did") else suggest(name, self.columns)
         raise EtlanticAttributeError(Code.UNKNOWN_COLUMN, f"The frame has no column or method {name!r}. {advice}")
 
     def __repr__(self) -> str:
-        return f"Frame[{', '.join(f'{name}: {kind}' for name, kind in self.dtypes)}]"
+        title = "DataFrame" if self._dialect.name == "pyspark" else "Frame"
+        return f"{title}[{', '.join(f'{name}: {kind}' for name, kind in self.dtypes)}]"
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *filter(str.isidentifier, self.columns)})
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return self.columns
 
     @step
     def select(self, *cols: Columns) -> Self:
@@ -73,8 +90,14 @@ class Frame(Actions):
         return self._with(relations.project(scope.relation, columns))
 
     @step
+    def selectExpr(self, *expr: str | Sequence[str]) -> Self:
+        """Exactly these columns, each written as a SQL expression."""
+        return self.select(*map(_sql, flatten(expr)))
+
+    @step
     def filter(self, condition: Column | str) -> Self:
-        """The rows where `condition` is true."""
+        """The rows where `condition`, a column or SQL text, is true."""
+        condition = _sql(condition) if isinstance(condition, str) else condition
         scope = self._scope(reach=True)
         predicate = scope.bind(as_column(condition))
         return self._with(relations.keep_only(relations.filter_rows(scope.relation, predicate), self._relation.schema))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from etlantic.analysis import syntax as s
 from etlantic.analysis.dialect import Dialect
@@ -12,7 +12,10 @@ from etlantic.analysis.scope import Scope
 from etlantic.errors import Code, EtlanticError, caller, current_origin, located
 from etlantic.facade.building import as_column
 from etlantic.ir.relations import Relation
-from etlantic.ir.schema import Field, Schema
+from etlantic.ir.schema import Field
+
+if TYPE_CHECKING:
+    from etlantic.types.spark import StructType
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -66,10 +69,17 @@ class FrameBase:
         return self._relation.schema.names
 
     @property
-    def schema(self) -> Schema:
-        """The name, type and nullability of each column."""
-        return self._relation.schema
+    def schema(self) -> Any:
+        """The name, type and nullability of each column: a `StructType` in the `pyspark` dialect."""
+        return self._struct_type() if self._dialect.name == "pyspark" else self._relation.schema
+
+    def _struct_type(self) -> StructType:
+        from etlantic.types.spark import spark_schema
+
+        return spark_schema((field.name, field.type, field.nullable) for field in self._relation.schema)
 
     @property
     def dtypes(self) -> list[tuple[str, str]]:
+        if self._dialect.name == "pyspark":
+            return [(field.name, field.dataType.simpleString()) for field in self._struct_type()]
         return [(field.name, str(field.type)) for field in self._relation.schema]

@@ -11,6 +11,7 @@ from etlantic.errors import Code, EtlanticError
 from etlantic.facade.building import as_column, flatten
 from etlantic.facade.column import Column
 from etlantic.facade.frame_base import step
+from etlantic.facade.lacking import Lacks
 from etlantic.ir.relations import Assignment
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def _aggregate(name: str, column: Column | str) -> Column:
     return aggregate
 
 
-class GroupedData:
+class GroupedData(Lacks):
     def __init__(self, frame: Frame, keys: Sequence[Assignment]) -> None:
         self._frame, self._keys = frame, keys
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from etlantic.analysis import syntax as s
+from etlantic.analysis.naming import CastLabel
 from etlantic.analysis.scope import Scope
 from etlantic.catalog.registry import call, cast, type_literal
 from etlantic.catalog.terms import negate
@@ -50,10 +51,7 @@ def conversion(column: Column, target: t.DataType, *, tolerant: bool) -> Column:
     def build(scope: Scope, value: Expr) -> Expr:
         return call("dtcs:try_cast", value, type_literal(target)) if tolerant else cast(value, target)
 
-    # As in Spark, a column that is only cast keeps its name.
-    named = isinstance(column._syntax, s.Name | s.Bound)
-    label = f"{'TRY_' if tolerant else ''}CAST"
-    return apply(lambda name: name if named else f"{label}({name} AS {str(target).upper()})", build, column)
+    return apply(CastLabel("TRY_CAST" if tolerant else "CAST", target), build, column)
 
 
 def between(scope: Scope, value: Expr, low: Expr, high: Expr) -> Expr:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import datetime as dt
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from etlantic.errors import Code, EtlanticAttributeError, EtlanticError, suggest
 from etlantic.ir.schema import Schema
 from etlantic.types import model as t
+from etlantic.types.clock import machine_time
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -129,7 +129,7 @@ def _converter(kind: t.DataType, local_times: bool) -> Callable[[Any], Any]:
                 return list(map(parts[0], items))
 
         case t.Datetime() if kind.zone and local_times:
-            convert = _local_time
+            convert = machine_time
         case _:
             return _same
     return lambda value: None if value is None else convert(value)
@@ -137,11 +137,3 @@ def _converter(kind: t.DataType, local_times: bool) -> Callable[[Any], Any]:
 
 def _hashable(key: Any) -> Any:
     return tuple(map(_hashable, key)) if isinstance(key, list) else key
-
-
-def _local_time(instant: dt.datetime) -> dt.datetime:
-    try:
-        return instant.astimezone().replace(tzinfo=None)
-    except (OverflowError, ValueError, OSError):
-        # The C library knows no offset on the first and last day of the calendar, where sentinel dates live.
-        return instant.replace(tzinfo=None)

@@ -4,5 +4,12 @@
 
 from etlantic.functions.aggregates import *
 from etlantic.functions.logic import *
+from etlantic.functions.sql import *
 
 __all__ = [name for name, value in globals().items() if callable(value) and not name.startswith("_")]
+
+
+def __getattr__(name: str) -> object:
+    from etlantic.facade.lacking import module_lacks
+
+    return module_lacks("F.", name, __all__)

@@ -14,11 +14,13 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-@attrs.frozen(eq=False)
+@attrs.define(eq=False)
 class Session:
     compiler: Compiler[Any]
     connection: Any
     zone: str
+    # The SparkSession that opened this one, if any. It may change the zone.
+    owner: Any = None
 
 
 @attrs.frozen(eq=False)

@@ -68,6 +68,11 @@ class Plan:
     def __hash__(self) -> int:
         return hash(self.fingerprint)
 
+    def _repr_svg_(self) -> str:
+        from etlantic.analysis.drawing import draw
+
+        return draw(self._definition)
+
     def __repr__(self) -> str:
         return f"<Plan {self.name}({', '.join(self.inputs)}) -> {', '.join(self.outputs)}>"
 

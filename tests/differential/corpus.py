@@ -3,6 +3,7 @@
 A file in `cases/` has one case per line. A line `@ numbers` makes the lines below it columns selected from that frame
 of `frames.py`, `@ groups by g` makes them aggregates, and a bare `@` makes them whole statements. A trailing comment
 marks a case `ordered`, `approx` (floats within the documented tolerance), `refused` or `refused on <engine>`.
+`classic` marks one that Spark Connect answers differently; only a classic session records it.
 """
 
 import contextlib
@@ -11,6 +12,7 @@ import io
 import json
 import math
 import os
+import re
 import sys
 import time
 from collections import namedtuple
@@ -93,7 +95,6 @@ class Runner:
         self.sql, self.describe = sql, describe
         window = sql.Window.partitionBy("g")
         self.names = {
-            **{name: spark.createDataFrame(rows, schema) for name, (schema, rows) in FRAMES.items()},
             **{name: getattr(dt, name) for name in ("UTC", "date", "datetime", "timedelta", "timezone")},
             **{"spark": spark, "F": sql.functions, "T": sql.types, "Window": sql.Window, "Row": sql.Row},
             **{"Decimal": Decimal, "namedtuple": namedtuple, "pa": pa, "pd": pd, "sys": sys, "printed": printed},
@@ -117,6 +118,11 @@ class Runner:
                 answers |= self._attempt(shared[start : start + BATCH])
         return answers
 
+    def _frame(self, name):
+        # Made anew for each case: Spark Connect loses track of a frame's columns after some uses of it.
+        schema, rows = FRAMES[name]
+        return self.names["spark"].createDataFrame(rows, schema)
+
     def _attempt(self, cases):
         try:
             return self._columns(cases) if cases[0].context else {cases[0].key: self._statement(cases[0])}
@@ -129,7 +135,7 @@ class Runner:
     def _columns(self, cases):
         name, _, key = cases[0].context.partition(" by ")
         columns = [eval(case.source, self.names) for case in cases]
-        frame = self.names[name].groupBy(key).agg(*columns) if key else self.names[name].select("id", *columns)
+        frame = self._frame(name).groupBy(key).agg(*columns) if key else self._frame(name).select("id", *columns)
         rows = sorted(frame.collect(), key=lambda row: repr(row[0]))
         return {
             case.key: {"name": column, "type": kind, "values": [encode(row[position]) for row in rows]}
@@ -138,7 +144,7 @@ class Runner:
 
     def _statement(self, case):
         *steps, last = case.source.split("; ")
-        names = dict(self.names)
+        names = self.names | {name: self._frame(name) for name in FRAMES.keys() & re.findall(r"\w+", case.source)}
         with contextlib.redirect_stdout(io.StringIO()) as output:
             exec("\n".join(steps), names)
             result = eval(last, names)

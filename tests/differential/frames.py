@@ -11,7 +11,8 @@ def utc(*parts):
 
 FRAMES = {
     "numbers": (
-        "id int, i int, j int, n bigint, t tinyint, x double, y double, f float, d decimal(10,2), e decimal(8,3), b boolean",
+        "id int, i int, j int, n bigint, t tinyint, x double, y double, f float,"
+        " d decimal(10,2), e decimal(8,3), b boolean",
         [
             (1, 7, 2, 10_000_000_000, 5, 2.5, 0.5, 1.5, D("12.35"), D("0.333"), True),
             (2, -7, 3, -25, -128, -2.5, -4.0, -0.25, D("-2.50"), D("-1.500"), False),
@@ -59,7 +60,8 @@ FRAMES = {
             (2, date(1969, 12, 31), date(1970, 3, 15), utc(1969, 12, 31, 23, 59, 59, 999999),
              datetime(1969, 12, 31, 23, 59, 59, 5), -13, -1, "01/12/1969 00:00", "Asia/Kolkata"),
             (3, None, date(2020, 1, 1), None, None, 2, None, None, "UTC"),
-            (4, date(2021, 1, 3), None, utc(2021, 11, 7, 1, 30), datetime(2021, 1, 3), None, 0, "29/02/2020 23:59", None),
+            (4, date(2021, 1, 3), None, utc(2021, 11, 7, 1, 30), datetime(2021, 1, 3), None, 0,
+             "29/02/2020 23:59", None),
             (5, date(2020, 2, 29), date(2020, 2, 29), utc(2020, 12, 31, 12), datetime(2020, 12, 31, 12), 0, 86_399,
              "05/06/2007 08:09", "Europe/Paris"),
         ],

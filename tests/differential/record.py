@@ -18,6 +18,8 @@ def describe(error):
 def record(runner, family, only_new):
     cases, known = read_cases(family), read_answers(family)
     wanted = [case for case in cases if not (only_new and case.key in known)]
+    if pyspark.sql.is_remote():
+        wanted = [case for case in wanted if "classic" not in case.marks]
     answers = known | runner.run(wanted, alone=lambda case: "error" in known.get(case.key, {"error"}))
     lines = [json.dumps({"case": case.key, **answers[case.key]}, ensure_ascii=False) + "\n" for case in cases]
     answers_path(family).write_text("".join(lines), encoding="utf-8")

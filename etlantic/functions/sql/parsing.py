@@ -1,0 +1,65 @@
+"""Spark SQL text as a sqlglot tree that keeps each function call as it was written."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any, ClassVar
+
+from sqlglot import exp
+from sqlglot.dialects.spark import Spark
+from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.parsers.spark import SparkParser
+from sqlglot.tokens import TokenType
+
+from etlantic.errors import Code, EtlanticError
+
+_SPARK = Spark()
+_WITH_KEYWORDS = ("CAST", "TRY_CAST", "EXTRACT", "POSITION", "SUBSTRING", "TRIM")
+
+
+def _unary_plus(parser: SparkParser) -> exp.Expr:
+    return exp.Anonymous(this="+", expressions=[parser._parse_unary()])
+
+
+class _Parser(SparkParser):
+    # sqlglot would otherwise reorder, drop and add arguments to suit its own function classes.
+    FUNCTIONS: ClassVar[dict[str, Any]] = {}
+    FUNCTION_PARSERS: ClassVar[dict[str, Any]] = {name: SparkParser.FUNCTION_PARSERS[name] for name in _WITH_KEYWORDS}
+    NO_PAREN_FUNCTION_PARSERS: ClassVar[dict[str, Any]] = {"CASE": SparkParser.NO_PAREN_FUNCTION_PARSERS["CASE"]}
+    UNARY_PARSERS: ClassVar[dict[Any, Any]] = {**SparkParser.UNARY_PARSERS, TokenType.PLUS: _unary_plus}
+    STRICT_CAST: ClassVar[bool] = True
+
+    def build_cast(self, strict: bool, **kwargs: Any) -> exp.Expr:
+        cast = super().build_cast(strict, **kwargs)
+        # `DATE '...'` does not come this way, but `10L` does: its type token starts where its number starts.
+        cast.meta["written"] = self._prev.start != cast.this.meta.get("start")
+        return cast
+
+    def _warn_unsupported(self) -> None:
+        """A statement is refused later; sqlglot would log its text."""
+
+
+@lru_cache(maxsize=1024)
+def parse(text: str) -> exp.Expr:
+    """The one expression in `text`. The tree is shared: do not change it."""
+    where = ""
+    try:
+        trees = _Parser(dialect=_SPARK).parse(_SPARK.tokenize(text), text)
+        if len(trees) == 1 and trees[0] is not None:
+            return trees[0]
+    except RecursionError:
+        raise EtlanticError(Code.LIMIT_EXCEEDED, "The SQL expression nests too deeply. Split it into steps.") from None
+    except SqlglotError as error:
+        if isinstance(error, ParseError) and error.errors and error.errors[0].get("line"):
+            where = f" near line {error.errors[0]['line']}, column {error.errors[0]['col']}"
+    raise EtlanticError(
+        Code.BAD_ARGUMENT, f"Cannot read {text[:200]!r}{where}. Write one Spark SQL expression, such as 'a + 1 AS b'."
+    )
+
+
+def spelling(node: exp.Expr) -> str:
+    return node.sql(_SPARK)
+
+
+def is_typed_literal(cast: exp.Cast) -> bool:
+    return not cast.meta.get("written")

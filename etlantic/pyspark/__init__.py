@@ -1,0 +1,32 @@
+"""A stand-in for `pyspark.sql` that runs on any ETLantic engine and needs no JVM."""
+
+from typing import TYPE_CHECKING
+
+from etlantic.facade.column import Column
+from etlantic.facade.frame import Frame as DataFrame
+from etlantic.facade.grouped import GroupedData
+from etlantic.facade.lacking import module_lacks as _module_lacks
+from etlantic.facade.rows import Row
+from etlantic.facade.window import Window, WindowSpec
+from etlantic.pyspark import functions, types
+from etlantic.pyspark.session import SparkSession
+from etlantic.pyspark.settings import SparkConf, StorageLevel
+
+__all__ = [
+    "Column",
+    "DataFrame",
+    "GroupedData",
+    "Row",
+    "SparkConf",
+    "SparkSession",
+    "StorageLevel",
+    "Window",
+    "WindowSpec",
+    "functions",
+    "types",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        return _module_lacks("pyspark.sql.", name, __all__)

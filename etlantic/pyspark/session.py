@@ -1,0 +1,169 @@
+"""`SparkSession`: where frames in the `pyspark` dialect come from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+from etlantic.analysis.dialect import PYSPARK_SESSION
+from etlantic.backend.discovery import Engine, get_compiler
+from etlantic.errors import Code, EtlanticError
+from etlantic.facade.frame import Frame
+from etlantic.facade.frame_base import step
+from etlantic.facade.lacking import Lacks, lacking
+from etlantic.pyspark.settings import ZONE, RuntimeConfig, SparkConf
+from etlantic.runtime.execution import source_of
+from etlantic.runtime.inputs import open_input, open_session
+from etlantic.runtime.session import Dataset
+from etlantic.types.clock import machine_zone
+from etlantic.types.model import Int64
+
+ENGINE = "spark.etlantic.engine"
+# A range is held in memory, at eight bytes a row.
+_MAX_RANGE = 500_000_000
+
+
+class Builder(Lacks):
+    """Collects settings for a session. `config("spark.etlantic.engine", name)` chooses its engine."""
+
+    def __init__(self) -> None:
+        self._settings = SparkConf()
+
+    def config(
+        self,
+        key: str | None = None,
+        value: object = None,
+        conf: SparkConf | None = None,
+        *,
+        map: Mapping[str, object] | None = None,
+    ) -> Self:
+        self._settings.setAll(conf.getAll() if conf is not None else [(key, value)] if key else (map or {}).items())
+        return self
+
+    def appName(self, name: str) -> Self:
+        return self.config("spark.app.name", name)
+
+    def master(self, master: str) -> Self:
+        """Kept as a setting: the engine decides where the work runs."""
+        return self.config("spark.master", master)
+
+    def create(self) -> SparkSession:
+        return self._configured(SparkSession(engine=self._settings.get(ENGINE)))
+
+    def getOrCreate(self) -> SparkSession:
+        """The active session with these settings added, or a new one if there is none on the chosen engine."""
+        active, engine = SparkSession.getActiveSession(), self._settings.get(ENGINE)
+        return self._configured(active) if active and engine in (None, active.conf.get(ENGINE)) else self.create()
+
+    def _configured(self, session: SparkSession) -> SparkSession:
+        for key, value in self._settings.getAll():
+            session.conf.set(key, value)
+        return session
+
+
+class _NewBuilder:
+    def __get__(self, instance: object, owner: type) -> Builder:
+        return Builder()
+
+
+class _Context:
+    """All that is left of a SparkContext: test set-ups call `setLogLevel` on it."""
+
+    def setLogLevel(self, logLevel: str) -> None:
+        """ETLantic writes no log."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(name) if name.startswith("_") else lacking("SparkSession.", "sparkContext")
+
+
+class SparkSession(Lacks):
+    """Makes frames on one engine: DuckDB, unless `engine` or the `connection` says otherwise.
+
+    As in Spark, the session's time zone is this machine's until `spark.sql.session.timeZone` is set.
+    """
+
+    Builder = Builder
+    builder = _NewBuilder()
+    # The release of Spark whose behaviour is followed.
+    version = "4.3.0"
+
+    _active: ClassVar[SparkSession | None] = None
+    _default_engine: ClassVar[str | None] = None
+
+    def __init__(self, *, engine: Engine | None = None, connection: Any = None) -> None:
+        if engine is None and connection is None:
+            engine = self._default_engine
+        self._session = open_session([], engine, connection, machine_zone())
+        self._session.owner = self
+        self.conf = RuntimeConfig(self._session.zone, lambda zone: setattr(self._session, "zone", zone))
+        self.conf.set(ENGINE, self._session.compiler.name)
+        SparkSession._active = self
+
+    @classmethod
+    def getActiveSession(cls) -> SparkSession | None:
+        return SparkSession._active
+
+    @classmethod
+    def active(cls) -> SparkSession:
+        if SparkSession._active is None:
+            raise EtlanticError(
+                Code.BAD_ARGUMENT, "There is no active session. Use SparkSession.builder.getOrCreate()."
+            )
+        return SparkSession._active
+
+    @property
+    def sparkContext(self) -> _Context:
+        return _Context()
+
+    @step
+    def createDataFrame(
+        self, data: Any, schema: Any = None, samplingRatio: float | None = None, verifySchema: bool = True
+    ) -> Frame:
+        """A frame of tuples, dicts or Rows, or of a pandas frame or an Arrow table.
+
+        `schema` is a list of names, DDL text or a StructType. Types that it does not give are inferred from all rows.
+        """
+        from etlantic.pyspark.local_data import arrow_table
+
+        if samplingRatio not in (None, 1) or not verifySchema:
+            raise EtlanticError(
+                Code.BAD_ARGUMENT, "Every row is always read and checked. Leave out samplingRatio and verifySchema."
+            )
+        if isinstance(data, Frame):
+            raise EtlanticError(Code.BAD_INPUT, "This is a frame already. Use it as it is, or rename with `toDF`.")
+        return self._frame(arrow_table(data, schema, self.conf.get(ZONE)))
+
+    @step
+    def range(self, start: int, end: int | None = None, step: int = 1, numPartitions: int | None = None) -> Frame:
+        """One column, `id`, with the numbers of Python's `range`."""
+        import pyarrow as pa
+
+        start, end = (0, start) if end is None else (start, end)
+        if not all(isinstance(number, int) and abs(number) <= Int64.max for number in (start, end, step)) or not step:
+            raise EtlanticError(Code.BAD_ARGUMENT, "`range` takes 64-bit integers, and a step that is not 0.")
+        if (end - start) // step > _MAX_RANGE:
+            raise EtlanticError(Code.LIMIT_EXCEEDED, f"`range` makes at most {_MAX_RANGE:,} rows. Cross join two.")
+        schema = pa.schema([pa.field("id", pa.int64(), nullable=False)])
+        return self._frame(pa.table([pa.arange(start, end, step)], schema=schema))
+
+    def _frame(self, data: Any) -> Frame:
+        table = open_input(data, None, self._session, "The frame")
+        return Frame(source_of(Dataset(self._session, table)), PYSPARK_SESSION)
+
+    def stop(self) -> None:
+        """Ends this session's turn as the active one. A connection or a real Spark session is left open."""
+        if SparkSession._active is self:
+            SparkSession._active = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def __repr__(self) -> str:
+        return f"SparkSession(engine={self._session.compiler.name!r})"
+
+
+def set_default_engine(engine: str | None) -> None:
+    SparkSession._default_engine = engine and get_compiler(engine).name

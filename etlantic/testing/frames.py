@@ -1,0 +1,66 @@
+"""An assertion on frames, for users' own tests."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from etlantic.authoring.running import frame
+from etlantic.facade.differences import row_differences
+from etlantic.facade.frame import Frame
+from etlantic.facade.rows import named_row, rows_of
+from etlantic.testing.comparison import is_sorted
+
+
+def assert_frame_equal(actual: Any, expected: Any, *, ordered: bool | None = None, tolerance: float = 0.0) -> None:
+    """Fails, with the rows that differ, unless the two have the same column names, types and rows.
+
+    Each is anything that `et.frame` takes; `expected` may also be a list of tuples or dicts, which has no types.
+    Order counts if `actual` is sorted, unless `ordered` says otherwise. NaN equals NaN but not null, and `tolerance`
+    is the relative difference allowed between floats.
+    """
+    __tracebackhide__ = True
+    actual = actual if isinstance(actual, Frame) else frame(actual)
+    if isinstance(expected, list):
+        ours, theirs = actual.collect(), [_as_row(row, actual.columns) for row in expected]
+    else:
+        expected = expected if isinstance(expected, Frame) else frame(expected)
+        _assert_same_columns(actual, expected)
+        ours, theirs = (rows_of(side.toArrow(), side._relation.schema) for side in (actual, expected))
+    ordered = is_sorted(actual._relation) if ordered is None else ordered
+    if report := row_differences(ours, theirs, ordered, lambda a, b: _same(a, b, tolerance)):
+        raise AssertionError(report)
+
+
+def _assert_same_columns(actual: Frame, expected: Frame) -> None:
+    __tracebackhide__ = True
+    ours, theirs = ([f"{field.name}: {field.type}" for field in side._relation.schema] for side in (actual, expected))
+    if ours != theirs:
+        from difflib import ndiff
+
+        lines = (line for line in ndiff(theirs, ours) if not line.startswith("?"))
+        raise AssertionError("\n".join(["The columns differ (- is only expected, + only actual).", *lines]))
+
+
+def _as_row(row: Any, names: list[str]) -> Any:
+    __tracebackhide__ = True
+    given = list(row) if isinstance(row, Mapping) else getattr(row, "__fields__", names)
+    if sorted(given) != sorted(names) or len(row) != len(names):
+        raise AssertionError(f"The columns are {names}, but an expected row is {row!r}.")
+    return named_row(names, row if given == names and not isinstance(row, Mapping) else (row[name] for name in names))
+
+
+def _same(ours: Any, theirs: Any, tolerance: float) -> bool:
+    if isinstance(theirs, Mapping):
+        ours = ours.asDict() if hasattr(ours, "asDict") else ours
+        return (
+            isinstance(ours, Mapping)
+            and ours.keys() == theirs.keys()
+            and all(_same(ours[key], theirs[key], tolerance) for key in ours)
+        )
+    if isinstance(theirs, Sequence) and isinstance(ours, list | tuple) and not isinstance(theirs, str | bytes):
+        return len(ours) == len(theirs) and all(_same(a, b, tolerance) for a, b in zip(ours, theirs, strict=True))
+    if isinstance(ours, float) and isinstance(theirs, float):
+        return math.isclose(ours, theirs, rel_tol=tolerance) or (math.isnan(ours) and math.isnan(theirs))
+    return isinstance(ours, bool) == isinstance(theirs, bool) and bool(ours == theirs)

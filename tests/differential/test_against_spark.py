@@ -1,0 +1,72 @@
+"""The same source text gives the same names, types, values and failures as real PySpark gave."""
+
+import math
+
+import pytest
+
+import etlantic.pyspark
+from etlantic.errors import Code, EtlanticError
+from tests.differential.corpus import FAMILIES, Runner, machine_zone, read_answers, read_cases
+
+REFUSALS = {Code.UNSUPPORTED, Code.UNSUPPORTED_NAME, Code.BAD_PATTERN, Code.BAD_ARGUMENT}
+# A failure that Spark also has must not pass because of a gap or a crash on our side.
+NOT_THE_USERS_FAULT = {Code.UNSUPPORTED, Code.UNKNOWN_OPERATION, Code.ENGINE_FAILED}
+CODES = {
+    "AMBIGUOUS_REFERENCE": {Code.AMBIGUOUS_COLUMN},
+    "ARITHMETIC_OVERFLOW": {Code.OVERFLOW},
+    "BINARY_ARITHMETIC_OVERFLOW": {Code.OVERFLOW},
+    "CANNOT_PARSE_TIMESTAMP": {Code.BAD_CAST},
+    "CAST_INVALID_INPUT": {Code.BAD_CAST},
+    "CAST_OVERFLOW": {Code.OVERFLOW, Code.BAD_CAST},
+    "DIVIDE_BY_ZERO": {Code.DIVIDE_BY_ZERO},
+    "DUPLICATED_MAP_KEY": {Code.BAD_MAP_KEY},
+    "INVALID_ARRAY_INDEX": {Code.BAD_INDEX},
+    "INVALID_ARRAY_INDEX_IN_ELEMENT_AT": {Code.BAD_INDEX},
+    "NULL_MAP_KEY": {Code.BAD_MAP_KEY},
+    "NUMERIC_VALUE_OUT_OF_RANGE": {Code.OVERFLOW, Code.BAD_CAST},
+    "REMAINDER_BY_ZERO": {Code.DIVIDE_BY_ZERO},
+    "UNRESOLVED_COLUMN": {Code.UNKNOWN_COLUMN},
+}
+
+
+def describe(error):
+    return {"error": error.code if isinstance(error, EtlanticError) else None, "message": repr(error)[:300]}
+
+
+def same(ours, sparks, tolerance):
+    if type(ours) is not type(sparks):
+        return False
+    if isinstance(ours, dict):
+        return ours.keys() == sparks.keys() and all(same(ours[key], sparks[key], tolerance) for key in ours)
+    if isinstance(ours, list):
+        return len(ours) == len(sparks) and all(same(a, b, tolerance) for a, b in zip(ours, sparks, strict=True))
+    if isinstance(ours, float) and tolerance:
+        return math.isclose(ours, sparks, rel_tol=tolerance)
+    return repr(ours) == repr(sparks)
+
+
+def agrees(case, engine, ours, sparks):
+    if case.refused_on(engine):
+        return ours.get("error") in REFUSALS
+    if "error" not in sparks:
+        return same(ours, sparks, 1e-12 if "approx" in case.marks else 0)
+    return ours.get("error") in CODES.get(sparks["error"].partition(".")[0], set(Code) - NOT_THE_USERS_FAULT)
+
+
+def differences(cases, answers, engine):
+    with machine_zone("UTC"), etlantic.pyspark.SparkSession(engine=engine) as spark:
+        runner = Runner(spark, etlantic.pyspark, etlantic.pyspark.StorageLevel, describe)
+        ours = runner.run(cases, alone=lambda case: "error" in answers[case.key] or case.refused_on(engine))
+    return [
+        (case.key, ours[case.key], answers[case.key])
+        for case in cases
+        if not agrees(case, engine, ours[case.key], answers[case.key])
+    ]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_family_matches_spark(family, engine):
+    found = differences(read_cases(family), read_answers(family), engine)
+    if found:
+        report = "\n".join(f"{key}\n   ours: {ours}\n  Spark: {sparks}" for key, ours, sparks in found)
+        pytest.fail(f"{len(found)} cases differ:\n{report}", pytrace=False)
