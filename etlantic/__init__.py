@@ -2,7 +2,7 @@
 
 from etlantic import functions, types
 from etlantic.authoring.ports import Input, InvalidOutput, Output, Parameter, SideOutput
-from etlantic.authoring.running import compile, frame, run
+from etlantic.authoring.running import compile, frame, run, write
 from etlantic.authoring.transformation import Transformation, transformation
 from etlantic.backend.failures import coded_errors
 from etlantic.errors import EtlanticError
@@ -10,6 +10,7 @@ from etlantic.facade.column import Column
 from etlantic.facade.frame import Frame
 from etlantic.facade.rows import Row
 from etlantic.facade.window import Window
+from etlantic.files.options import File, Table
 from etlantic.wire.plan import Plan, load_plan
 
 __version__ = "0.1.0"
@@ -17,6 +18,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Column",
     "EtlanticError",
+    "File",
     "Frame",
     "Input",
     "InvalidOutput",
@@ -25,6 +27,7 @@ __all__ = [
     "Plan",
     "Row",
     "SideOutput",
+    "Table",
     "Transformation",
     "Window",
     "coded_errors",
@@ -35,4 +38,5 @@ __all__ = [
     "run",
     "transformation",
     "types",
+    "write",
 ]

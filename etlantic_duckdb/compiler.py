@@ -15,6 +15,7 @@ from etlantic.errors import Code, EtlanticError
 from etlantic.types import model as t
 from etlantic.types.values import Misfit
 from etlantic_duckdb import runtime, types
+from etlantic_duckdb.files import DuckDBFiles
 from etlantic_duckdb.relations import DuckDBEmitter, DuckDBQueries
 from etlantic_duckdb.runtime import Connection, Relation
 
@@ -44,6 +45,7 @@ class DuckDBCompiler(Compiler[Connection]):
 
     name = "duckdb"
     interface = 1
+    files = DuckDBFiles()
     lowerings = gather_lowerings("etlantic_duckdb.functions")
     actions = RELATIONAL_ACTIONS
 

@@ -16,6 +16,7 @@ Relation = duckdb.DuckDBPyRelation
 
 _local = threading.local()
 _CALL = compile("connection.sql(text, params=values)", "<etlantic query>", "eval")
+_EXECUTE = compile("connection.execute(text, values).fetchall()[0][0]", "<etlantic statement>", "eval")
 
 
 @cache
@@ -46,3 +47,8 @@ def query(connection: Connection, text: str, tables: Mapping[str, Any], values: 
     """
     relation: Relation = eval(_CALL, {"connection": connection, "text": text, "values": list(values), **tables})
     return relation
+
+
+def statement(connection: Connection, text: str, tables: Mapping[str, Any], values: Sequence[Any] = ()) -> Any:
+    """Runs a statement that is not a query, and gives the one value that it reports."""
+    return eval(_EXECUTE, {"connection": connection, "text": text, "values": list(values), **tables})

@@ -15,6 +15,7 @@ from etlantic.ir import relations as r
 from etlantic.types.values import Misfit
 from etlantic_polars import joins, types  # noqa: F401 (joins registers its translator)
 from etlantic_polars.expressions import PolarsEmitter
+from etlantic_polars.files import PolarsFiles
 from etlantic_polars.relations import Pipeline
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ class PolarsCompiler(Compiler[None]):
 
     name = "polars"
     interface = 1
+    files = PolarsFiles()
     lowerings = gather_lowerings("etlantic_polars.functions")
     actions = RELATIONAL_ACTIONS
 

@@ -16,6 +16,7 @@ from etlantic.backend.program import column_name
 from etlantic.errors import Code, EtlanticError
 from etlantic.types.values import Misfit
 from etlantic_spark import runtime, types
+from etlantic_spark.files import SparkFiles
 from etlantic_spark.relations import SparkEmitter, SparkQueries
 
 
@@ -49,6 +50,7 @@ class SparkCompiler(Compiler[SparkSession]):
 
     name = "spark"
     interface = 1
+    files = SparkFiles()
     lowerings = gather_lowerings("etlantic_spark.functions")
     actions = RELATIONAL_ACTIONS
 

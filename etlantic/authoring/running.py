@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,8 +11,9 @@ from etlantic.analysis.dialect import PORTABLE, dialect_named
 from etlantic.authoring.contracts import schema_of
 from etlantic.authoring.transformation import Transformation, unwrap_frames
 from etlantic.backend.discovery import Engine, get_compiler
-from etlantic.errors import Code, EtlanticError
+from etlantic.errors import Code, EtlanticError, suggest
 from etlantic.facade.frame import Frame
+from etlantic.files.options import File, as_file
 from etlantic.runtime.execution import Compiled, compile_definition, run_definition, source_of
 from etlantic.runtime.inputs import open_input, open_session
 from etlantic.runtime.session import Dataset
@@ -51,6 +53,26 @@ def run(
     datasets = run_definition(definition, unwrap_frames(inputs), params or {}, engine, connection, timezone)
     dialect = transformation._dialect if isinstance(transformation, Transformation) else PORTABLE
     return {name: Frame(source_of(dataset), dialect) for name, dataset in datasets.items()}
+
+
+def write(outputs: Mapping[str, Frame], destinations: Mapping[str, str | os.PathLike[str] | File]) -> dict[str, int]:
+    """Writes each named output to its path, replacing what is there, and gives the number of rows in each.
+
+    Local files appear only when all of them are complete, so after a failure the old ones are as they were.
+    """
+    from etlantic.files.writing.destination import Destination
+    from etlantic.runtime.outputs import write_outputs
+
+    if not (isinstance(outputs, Mapping) and isinstance(destinations, Mapping)):
+        raise EtlanticError(Code.BAD_ARGUMENT, "Pass the outputs of et.run, then a dict from their names to paths.")
+    for name in destinations:
+        if not isinstance(outputs.get(name), Frame):
+            raise EtlanticError(
+                Code.BAD_ARGUMENT, f"There is no output {name!r}. {suggest(str(name), outputs, 'outputs')}"
+            )
+    places = [Destination.of(as_file(path)) for path in destinations.values()]
+    datasets = unwrap_frames({name: outputs[name] for name in destinations}).values()
+    return dict(zip(destinations, write_outputs(list(zip(datasets, places, strict=True))), strict=True))
 
 
 def compile(transformation: Transformation | Plan, engine: Engine | None = None, *, timezone: str = "UTC") -> Compiled:

@@ -2,6 +2,7 @@
 
 from etlantic.backend import join_planning, planning  # noqa: F401 (they register the planner's steps)
 from etlantic.backend.compiler import INTERFACE_VERSION, KERNEL_ACTIONS, RELATIONAL_ACTIONS, Compiler, Executable
+from etlantic.backend.files import Files, Remote, Scan, Sink
 from etlantic.backend.lowering import SHARED, Lowering, Op, Rewrite, shared
 from etlantic.backend.program import Program, Table
 from etlantic.backend.sql.expressions import STANDARD_LOGIC, SqlEmitter, checks, fill, parameter_value
@@ -20,13 +21,17 @@ __all__ = [
     "Emitter",
     "Executable",
     "Field",
+    "Files",
     "Lowering",
     "Op",
     "Program",
     "Query",
     "QueryBuilder",
+    "Remote",
     "Rewrite",
+    "Scan",
     "Schema",
+    "Sink",
     "SqlEmitter",
     "Table",
     "checks",

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
+from etlantic.backend.files import Files
 from etlantic.backend.lowering import Lowering
 from etlantic.backend.program import Program, Table
 from etlantic.errors import Code, EtlanticError
@@ -52,6 +53,7 @@ class Compiler(ABC, Generic[Connection]):
     restrictions: ClassVar[Mapping[str, str]] = {}
     protocols: ClassVar[tuple[str, ...]] = ("dtcs.transform-plan/1", "dtcs.transform-plan/2")
     lazy: ClassVar[bool] = True
+    files: ClassVar[Files[Any]] = Files()
 
     @abstractmethod
     def engine_version(self) -> str: ...

@@ -26,6 +26,8 @@ class Table:
     schema: Schema
     # Columns of the user's data that have no portable type, with the reason. They matter only if they are used.
     unreadable: Mapping[str, str] = attrs.field(factory=dict)
+    # The files that `handle` will read when it runs, as `files.leases.Lease`s. Engines leave this alone.
+    leases: frozenset[Any] = frozenset()
 
 
 @attrs.frozen(eq=False)

@@ -75,8 +75,9 @@ def execute(
     given = {port: table.schema for port, table in tables.items()}
     compiled = compile_definition(definition, session.compiler, session.zone, given)
     handles = compiled._build(tables, {**values, **run_constants()}, session)
+    leases = frozenset().union(*(table.leases for table in tables.values()))
     return {
-        port.name: Dataset(session, Table(handles[port.name], _detached(port.relation.schema)))
+        port.name: Dataset(session, Table(handles[port.name], _detached(port.relation.schema), leases=leases))
         for port in definition.outputs
     }
 

@@ -11,6 +11,8 @@ from etlantic.backend.discovery import Engine, get_compiler, owner_of
 from etlantic.backend.failures import engine_errors
 from etlantic.backend.program import Table
 from etlantic.errors import Code, EtlanticError
+from etlantic.files.options import File
+from etlantic.files.options import Table as CatalogTable
 from etlantic.ir.schema import Schema
 from etlantic.runtime.session import Dataset, Session
 from etlantic.types.model import check_zone
@@ -22,7 +24,7 @@ def _package(data: object) -> str:
 
 def native_owner(data: object) -> Compiler[Any] | None:
     """The engine whose own frame `data` is, if any."""
-    plain = isinstance(data, str | os.PathLike | list | tuple | Mapping | Dataset)
+    plain = isinstance(data, str | os.PathLike | File | CatalogTable | list | tuple | Mapping | Dataset)
     return None if plain or _package(data) in ("pyarrow", "pandas") else owner_of(data)
 
 
@@ -57,9 +59,13 @@ def open_input(data: Any, contract: Schema | None, session: Session, subject: st
 
 def _open(data: Any, contract: Schema | None, session: Session, subject: str) -> Table:
     compiler = session.compiler
+    if isinstance(data, str | os.PathLike | File | CatalogTable):
+        from etlantic.runtime.sources import open_source
+
+        return open_source(data, contract, session, subject)
     if isinstance(data, Dataset):
         if data.session.compiler.name == compiler.name and data.session.connection is session.connection:
-            return data.table
+            return data.runnable()
         data = data.to_arrow()
     elif compiler.owns(data):
         return compiler.adopt(data, session.connection)
@@ -79,10 +85,6 @@ def _as_arrow(data: Any, contract: Schema | None, subject: str) -> Any:
 
     if isinstance(data, pa.Table):
         return data
-    if isinstance(data, str | os.PathLike):
-        import pyarrow.parquet as pq
-
-        return pq.read_table(data)
     if _package(data) == "pandas" and hasattr(data, "columns"):
         return arrow.from_pandas(data, contract, subject)
     if isinstance(data, list | tuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -29,15 +30,43 @@ class Dataset:
 
     session: Session
     table: Table
+    # For one of several outputs: the same rows, over shared work that is done once when first asked for.
+    after_shared_work: Callable[[], Table] | None = None
+    # Whether `table` itself would draw other rows than its fellow outputs, and so must never run.
+    needs_shared_work: bool = False
+
+    def runnable(self) -> Table:
+        table = self.after_shared_work() if self.after_shared_work else self.table
+        for lease in table.leases:
+            lease.check()
+        return table
 
     def to_arrow(self) -> pa.Table:
         from etlantic.runtime.arrow import as_declared
 
         compiler = self.session.compiler
         with engine_errors(compiler.name):
-            return as_declared(compiler.to_arrow(self.table, self.session.connection), self.table.schema)
+            return as_declared(compiler.to_arrow(self.runnable(), self.session.connection), self.table.schema)
+
+    def pieces(self, folder: str) -> Iterator[pa.Table]:
+        """What `to_arrow` gives, a piece at a time. `folder` is a free path for the engine's temporary files."""
+        from etlantic.runtime.arrow import as_declared
+
+        compiler, table = self.session.compiler, self.runnable()
+        with engine_errors(compiler.name):
+            pieces = compiler.files.batches(table, self.session.connection, folder)
+            for piece in [compiler.to_arrow(table, self.session.connection)] if pieces is None else pieces:
+                yield as_declared(piece, table.schema)
+
+    def exported(self) -> Any:
+        """A native frame that is about to run."""
+        return self.session.compiler.export(self.runnable(), self.session.connection)
 
     def to_native(self) -> Any:
         compiler = self.session.compiler
         with engine_errors(compiler.name):
-            return compiler.export(self.table, self.session.connection)
+            table = self.runnable() if self.needs_shared_work else self.table
+            for lease in table.leases:
+                lease.check()
+                lease.pin()
+            return compiler.export(table, self.session.connection)

@@ -1,0 +1,108 @@
+"""CSV and JSON files as one table: their types, whether they are plain, and what becomes of a bad cell."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from etlantic.backend.files import Scan
+from etlantic.errors import Code, EtlanticError
+from etlantic.files.options import File, file_error, option_advice
+from etlantic.files.reading.delimited import DelimitedFile
+from etlantic.files.reading.json_records import JsonFile
+from etlantic.files.reading.locate import Located
+from etlantic.files.reading.text_file import Batch, Layout, TextFile
+from etlantic.files.text import inference
+from etlantic.files.text.cells import Token
+from etlantic.files.text.numbers import Ambiguous, Unsettled
+from etlantic.ir.schema import Field, Schema
+from etlantic.types import model as t
+from etlantic.types.values import Misfit
+
+
+class TextFiles:
+    def __init__(self, located: Located, file: File, contract: Schema | None) -> None:
+        wanted = contract.names if contract else None
+        kind = DelimitedFile if located.is_delimited else JsonFile
+        self._files: list[TextFile] = [kind(path, file, wanted) for path in located.paths]
+        # What has been proved about each file, for the fields of `schema`.
+        self._layouts: dict[int, Layout | None] = {}
+        self.unreadable: Mapping[str, str] = {}
+        self.schema = contract or self._inferred()
+
+    def _inferred(self) -> Schema:
+        """The first rows' types hold if the file can be proved plain for them. Otherwise every row has a say."""
+        shown, layouts = [], []
+        for file in self._files:
+            first = file.infer(whole=False)
+            layouts.append(file.prove(_fields(first), closed=True) if first.fields else None)
+            shown.append(first if layouts[-1] else file.infer(whole=True))
+        merged = reduce(inference.merge, shown, t.Struct(()))
+        assert isinstance(merged, t.Struct)
+        settled = t.Struct((name, inference.settled(kind)) for name, kind in merged.fields)
+        self._layouts = {at: layout for at, layout in enumerate(layouts) if shown[at] == settled or layout is None}
+        return Schema(_fields(settled))
+
+    def native(self) -> tuple[Scan, Schema] | None:
+        first = None
+        for position, file in enumerate(self._files):
+            layout = self._layouts[position] if position in self._layouts else file.prove(self.schema.fields)
+            first = first or layout
+            if (
+                not layout
+                or not first
+                or (layout.columns, layout.picks, layout.separator) != (first.columns, first.picks, first.separator)
+            ):
+                return None
+            first = layout if layout.quoted_newlines else first
+        assert first
+        paths = tuple(os.path.abspath(file.path) for file in self._files)
+        picked = dict(zip(first.picks, self.schema, strict=True))
+        # No contract can ask for these, so it does not matter what a file calls its other columns.
+        fields = (picked.get(at) or Field(f"\0{at}", kind) for at, (_, kind) in enumerate(first.columns))
+        schema = Schema(Field(field.name, field.type, field.nullable) for field in fields)
+        return Scan(first.format, paths, first.columns, first.separator, first.quoted_newlines), schema
+
+    def pieces(self, position: int) -> Iterator[tuple[list[pa.Array], int]]:
+        file = self._files[position]
+        for batch in file.batches(self.schema.fields):
+            _raise_first_problem(file.path, batch, self.schema.fields)
+            yield [cells.values for cells in batch.columns], batch.rows
+
+
+def _fields(columns: t.Struct) -> list[Field]:
+    return [Field(name, kind) for name, kind in columns.fields]
+
+
+def _raise_first_problem(path: str, batch: Batch, fields: Sequence[Field]) -> None:
+    problems: list[tuple[int, int, Misfit | Token | None]] = [
+        (row, -1, Misfit(why)) for row, why in batch.faults.items()
+    ]
+    for column, (field, (values, notes)) in enumerate(zip(fields, batch.columns, strict=True)):
+        if notes:
+            problems.append((min(notes), column, notes[min(notes)]))
+        if values.null_count > len(notes) and not field.nullable:
+            nulls = pc.indices_nonzero(values.is_null())[: len(notes) + 1].to_pylist()
+            problems.append((next(row for row in nulls if row not in notes), column, None))
+    if not problems:
+        return
+    row, column, problem = min(problems, key=lambda found: found[:2])
+    place = f"{path}, line {batch.line_of(row)}"
+    if column < 0:
+        raise file_error(place, str(problem))
+    place, wanted = f"{place}, column {fields[column].name!r}", fields[column].type
+    if problem is None:
+        raise EtlanticError(Code.NULL_VALUE, f"{place}: it has no value. Fill it in, or declare the field optional.")
+    if isinstance(problem, Ambiguous):
+        raise file_error(place, str(problem), problem.option)
+    advice = (
+        f"Mend the cell or the contract, which says {wanted}; a word that means null goes in the file option `null`."
+    )
+    raise EtlanticError(
+        Code.BAD_INPUT,
+        f"{place}: {problem}. {option_advice(problem.option) if isinstance(problem, Unsettled) else advice}",
+    )

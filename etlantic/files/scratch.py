@@ -1,0 +1,24 @@
+"""Temporary files that a lazy result may read for as long as the process lives."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import shutil
+import tempfile
+import uuid
+from functools import cache
+
+
+@cache
+def _folder(owner: int) -> str:
+    folder = tempfile.mkdtemp(prefix="etlantic-")
+    # A forked child inherits the handler, but not the folder.
+    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+    return folder
+
+
+def scratch_path(suffix: str = "") -> str:
+    folder = _folder(os.getpid())
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    return os.path.join(folder, uuid.uuid4().hex + suffix)

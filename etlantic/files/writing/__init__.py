@@ -1,0 +1,1 @@
+"""Outputs: staged, streamed, and spelled the same whichever engine computed them."""

@@ -1,0 +1,154 @@
+"""Arrow columns as CSV and JSON text, in the plain spelling that our readers take natively."""
+
+from __future__ import annotations
+
+import base64
+import decimal
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import attrs
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from etlantic.types import model as t
+
+# A spreadsheet skips spaces, then takes these and their full-width forms as the start of a formula.
+_FORMULA = r"^(?:[\t\r\n]|[\s\x{a0}\x{feff}]*[-=+@＝＋－＠])"
+
+
+def _concat(*parts: pa.Array | str) -> pa.Array:
+    return pc.binary_join_element_wise(*parts, "")
+
+
+def _each_distinct(values: pa.Array, spell: Callable[[Any], str]) -> pa.Array:
+    encoded = values.dictionary_encode()
+    return pa.array(map(spell, encoded.dictionary.to_pylist()), pa.string()).take(encoded.indices)
+
+
+def _where(texts: pa.Array, pattern: str, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    found = pc.match_substring_regex(texts, pattern).fill_null(False)
+    return pc.replace_with_mask(texts, found, change(texts.filter(found))) if found.true_count else texts
+
+
+def _duration(micros: int) -> str:
+    seconds, fraction = divmod(abs(micros), 1_000_000)
+    return f"{'-' if micros < 0 else ''}PT{seconds}{f'.{fraction:06}'.rstrip('0').rstrip('.')}S"
+
+
+def as_text(values: pa.Array, kind: t.DataType) -> pa.Array:
+    if kind.is_nested:
+        return pc.if_else(values.is_null(), None, as_json(values, kind))
+    if kind is t.Binary:
+        return _each_distinct(values, lambda data: base64.b64encode(data).decode())
+    if kind is t.Duration:
+        return _each_distinct(values.cast(pa.int64()), _duration)
+    if isinstance(kind, t.Datetime) or kind is t.Time:
+        naive = values if kind is t.Time else values.cast(pa.timestamp("us"))
+        texts = pc.replace_substring(naive.cast(pa.string()), ".000000", "")
+        return _concat(texts, "Z") if isinstance(kind, t.Datetime) and kind.zone else texts
+    texts = values.cast(pa.string())
+    if isinstance(kind, t.Float):
+        texts = pc.if_else(pc.ascii_is_decimal(pc.ascii_ltrim(texts, "-")), _concat(texts, ".0"), texts)
+        if not pc.all(pc.is_finite(values)).as_py():
+            texts = pc.replace_substring(pc.replace_substring(texts, "nan", "NaN"), "inf", "Infinity")
+    elif isinstance(kind, t.Decimal) and kind.scale > 6:
+        texts = _where(texts, "E", lambda small: _each_distinct(small, lambda text: f"{decimal.Decimal(text):f}"))
+    return texts
+
+
+def json_string(texts: pa.Array) -> pa.Array:
+    def escaped(some: pa.Array) -> pa.Array:
+        for char in ("\\", '"', *map(chr, range(32))):
+            some = pc.replace_substring(some, char, json.dumps(char)[1:-1])
+        return some
+
+    return _concat('"', _where(texts, r'["\\\x00-\x1f]', escaped), '"')
+
+
+def as_json(values: pa.Array, kind: t.DataType) -> pa.Array:
+    match kind:
+        case t.Struct():
+            members = [as_json(child, type_) for child, type_ in zip(values.flatten(), kind.children, strict=True)]
+            texts = pc.if_else(values.is_null(), None, json_objects(kind.names, members, len(values)))
+        case t.List():
+            texts = _concat("[", _joined(values, as_json(values.flatten(), kind.element)), "]")
+        case t.Map():
+            entries = values.cast(pa.list_(pa.struct([values.type.key_field, values.type.item_field])))
+            keys, items = entries.flatten().flatten()
+            pairs = _concat(json_string(as_text(keys, kind.key)), ":", as_json(items, kind.value))
+            texts = _concat("{", _joined(entries, pairs), "}")
+        case t.Float():
+            texts = as_text(values, kind)
+            texts = pc.if_else(pc.is_finite(values), texts, _concat('"', texts, '"'))
+        case t.Datetime():
+            texts = _concat('"', pc.replace_substring(as_text(values, kind), " ", "T"), '"')
+        case _:
+            texts = as_text(values, kind)
+            texts = texts if kind.is_numeric or kind is t.Boolean else json_string(texts)
+    return texts.fill_null("null")
+
+
+def _joined(lists: pa.Array, items: pa.Array) -> pa.Array:
+    ends = pc.cumulative_sum(pc.list_value_length(lists).fill_null(0)).cast(pa.int32())
+    offsets = pa.concat_arrays([pa.array([0], pa.int32()), ends])
+    return pc.binary_join(pa.ListArray.from_arrays(offsets, items, mask=lists.is_null()), ",")
+
+
+def json_objects(names: Sequence[str], members: Sequence[pa.Array], rows: int) -> pa.Array:
+    """One object for each row. A member that is null, rather than the text `null`, is left out."""
+    keyed = [
+        _concat(f",{json.dumps(n, ensure_ascii=False)}:", m).fill_null("") for n, m in zip(names, members, strict=True)
+    ]
+    body = _concat(*keyed) if keyed else pa.repeat("", rows)
+    return _concat("{", pc.binary_replace_slice(body, 0, 1, ""), "}")
+
+
+@attrs.frozen
+class CsvStyle:
+    separator: str = ","
+    header: bool = True
+    escape: str = '"'
+    null: str = ""
+    quote_all: bool = False
+    spreadsheet_safe: bool = False
+    # A row of nulls would read as a blank one, so it gets a pair of quotes.
+    marks_null_rows: bool = True
+
+    def lines(self, columns: Sequence[pa.Array], kinds: Sequence[t.DataType]) -> pa.Array:
+        """`columns` are already text."""
+        cells = [self._cell(texts, kind) for texts, kind in zip(columns, kinds, strict=True)]
+        lines = pc.binary_join_element_wise(*cells, self.separator)
+        if self.marks_null_rows and all(column.null_count for column in columns):
+            blank = self.separator * (len(cells) - 1)
+            lines = pc.if_else(pc.equal(lines, blank), f'""{blank}', lines)
+        return lines
+
+    def _cell(self, texts: pa.Array, kind: t.DataType) -> pa.Array:
+        free_text = kind.is_nested or kind in (t.String, t.Binary, t.Duration)
+        if self.spreadsheet_safe and free_text:
+            # Quoted too, so that a spreadsheet that expects another separator does not split the text.
+            texts = self._quoted(_where(texts, _FORMULA, lambda formulas: _concat("'", formulas)))
+        elif self.quote_all:
+            return self._quoted(texts.fill_null(self.null))
+        elif free_text or self.separator not in ",;\t|":
+            separator = "".join(f"\\x{{{ord(char):x}}}" for char in self.separator)
+            texts = _where(texts, rf'["\r\n]|{separator}|^\s*$|^```', self._quoted)
+        return texts.fill_null(self.null)
+
+    def _quoted(self, texts: pa.Array) -> pa.Array:
+        if self.escape != '"':
+            texts = pc.replace_substring(texts, self.escape, self.escape * 2)
+        return _concat('"', pc.replace_substring(texts, '"', f'{self.escape}"'), '"')
+
+
+def as_bytes(lines: pa.Array, before: str = "", after: str = "\n") -> pa.Buffer:
+    """All of `lines` in one buffer."""
+    whole = _concat(before, lines, after)
+    offsets = pa.Array.from_buffers(pa.int32(), len(whole) + 1, [None, whole.buffers()[1]], offset=whole.offset)
+    return whole.buffers()[2][offsets[0].as_py() : offsets[-1].as_py()]
+
+
+def where_present(values: pa.Array, texts: pa.Array) -> pa.Array:
+    return pc.if_else(values.is_null(), None, texts)

@@ -1,0 +1,118 @@
+"""DuckDB's own readers and writers, with every guess turned off."""
+
+from __future__ import annotations
+
+import glob
+from collections.abc import Iterator
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from etlantic.backend import Files, Remote, Scan, Sink, Table
+from etlantic.types import model as t
+from etlantic_duckdb import runtime, types
+from etlantic_duckdb.runtime import Connection, Relation
+
+_BATCH_ROWS = 1 << 16
+_CSV = "quote = '\"', escape = '\"'"
+
+
+def _named(ours: t.DataType) -> str:
+    """The type under the names that the file has."""
+    if isinstance(ours, t.Struct):
+        return f"STRUCT({', '.join(f'{types.quote(name)} {_named(child)}' for name, child in ours.fields)})"
+    return f"{_named(ours.element)}[]" if isinstance(ours, t.List) else types.type_name(ours)
+
+
+class DuckDBFiles(Files[Connection]):
+    def scan(self, scan: Scan, connection: Connection) -> Relation | None:
+        kinds = {part for _, found in scan.columns for part in found.parts()}
+        # DuckDB has no reader for Arrow files, and reads a duration in Parquet as a bare number.
+        if scan.format == "ipc" or (scan.format == "parquet" and t.Duration in kinds):
+            return None if scan.partitions else _through_arrow(scan, connection)
+        values: list[Any] = [[glob.escape(path) for path in scan.paths]]
+
+        def bound(value: Any) -> str:
+            values.append(value)
+            return f"${len(values)}"
+
+        options = ["hive_partitioning = false"]
+        if scan.partitions:
+            # DuckDB would take the text NULL for a null.
+            if any(str(value).lower() == "null" for row in scan.partition_values for value in row if value):
+                return None
+            hive_types = bound({name: _named(found) for name, found in scan.partitions})
+            options = ["hive_partitioning = true", "hive_types_autocast = false", f"hive_types = {hive_types}"]
+        if scan.format == "parquet":
+            # Statistics leave NaN out, so a filter would skip the row groups that have it.
+            reader, options = "read_parquet", [*options, "can_have_nan = true"]
+        else:
+            options.append(f"auto_detect = false, columns = {bound({n: _named(found) for n, found in scan.columns})}")
+            reader = "read_csv" if scan.format == "csv" else "read_json"
+            if scan.format == "csv":
+                options.append(f"header = true, delim = {bound(scan.separator)}, {_CSV}")
+            else:
+                options.append("format = 'newline_delimited', records = true")
+        source = f"{reader}($1, {', '.join(options)})"
+        columns = [types.quote(name) for name in scan.names]
+        relation = runtime.query(connection, f"SELECT {', '.join(columns)} FROM {source}", {}, values)
+        # DuckDB takes Spark's INT96 instants for wall-clock times.
+        found = zip(scan.columns, relation.types, strict=False)
+        if instants := [
+            at for at, ((_, ours), theirs) in enumerate(found) if ours == t.Zoned and theirs.id == "timestamp"
+        ]:
+            for at in instants:
+                columns[at] = f"make_timestamptz(epoch_us({columns[at]})) AS {columns[at]}"
+            relation = runtime.query(connection, f"SELECT {', '.join(columns)} FROM {source}", {}, values)
+        return relation
+
+    def scan_remote(self, remote: Remote, connection: Connection) -> Relation | None:
+        uri = remote.uri + "**/[!_.]*" if remote.uri.endswith("/") else remote.uri
+        if remote.format == "csv":
+            text = f"FROM read_csv($1, all_varchar = true, skip = 0, delim = $2, header = $3, {_CSV})"
+            return runtime.query(connection, text, {}, [uri, remote.separator, remote.header])
+        if remote.format == "ipc":
+            return None
+        reader = "read_parquet($1, can_have_nan = true)" if remote.format == "parquet" else "read_json($1)"
+        return runtime.query(connection, f"FROM {reader}", {}, [uri])
+
+    def table(self, name: str, connection: Connection) -> Relation:
+        try:
+            return runtime.query(connection, "FROM query_table($1)", {}, [name])
+        except (duckdb.CatalogException, duckdb.ParserException, duckdb.BinderException):
+            raise LookupError from None
+
+    def write(self, native: Relation, sink: Sink, connection: Connection) -> int | None:
+        if sink.format == "ipc" or sink.mode != "overwrite" or (sink.is_folder and not sink.is_remote):
+            return None
+        values: list[Any] = [sink.path]
+        options = ["FORMAT json, ARRAY true" if sink.format == "json" else f"FORMAT {sink.format.removesuffix('l')}"]
+        if sink.format == "parquet":
+            if not sink.partition_by:
+                values.append(sink.parquet_metadata)
+                options.append("KV_METADATA $2")
+        elif sink.format == "csv":
+            values += [sink.csv["separator"], sink.csv["header"]]
+            options.append("DELIMITER $2, HEADER $3")
+        if sink.compression:
+            options.append(f"COMPRESSION {'uncompressed' if sink.compression == 'none' else sink.compression}")
+        if sink.partition_by:
+            options.append(f"PARTITION_BY ({', '.join(map(types.quote, sink.partition_by))})")
+        elif sink.is_folder:
+            options.append("PER_THREAD_OUTPUT true")
+        text = f"COPY (FROM etl_output) TO $1 ({', '.join(options)})"
+        return int(runtime.statement(connection, text, {"etl_output": native}, values))
+
+    def batches(self, table: Table, connection: Connection, folder: str) -> Iterator[pa.Table] | None:
+        if isinstance(table.handle, pa.Table) or any(t.Duration in field.type.parts() for field in table.schema):
+            return None
+        return (pa.table(batch) for batch in table.handle.to_arrow_reader(_BATCH_ROWS))
+
+
+def _through_arrow(scan: Scan, connection: Connection) -> Relation | None:
+    import pyarrow.dataset
+
+    dataset = pyarrow.dataset.dataset(list(scan.paths), format=scan.format)
+    columns = ", ".join(map(types.quote, scan.names))
+    return runtime.query(connection, f"SELECT {columns} FROM etl_dataset", {"etl_dataset": dataset})

@@ -1,0 +1,64 @@
+"""What is written reads back the same, in every format and on every engine."""
+
+import datetime as dt
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import etlantic as et
+
+UTC = dt.UTC
+EVERYDAY = pa.table(
+    {
+        "id": pa.array([1, -(2**63) + 1, 2**63 - 1, None], pa.int64()),
+        "small": pa.array([127, -127, 0, None], pa.int8()),
+        "text": ['say "hi", ok', "two\nlines", " Zoë \\ 😀 ", None],
+        "price": pa.array([Decimal("1234.50"), Decimal("-0.01"), Decimal(0), None], pa.decimal128(10, 2)),
+        "ratio": [0.1, -0.0, 1.5e-7, None],
+        "ok": [True, False, True, None],
+        "day": [dt.date(2024, 2, 29), dt.date(1500, 1, 1), dt.date(9999, 12, 31), None],
+        "at": [dt.datetime(2024, 3, 10, 2, 30), dt.datetime(1500, 1, 1, 0, 0, 0, 1), dt.datetime(1969, 1, 1), None],
+        "instant": pa.array(
+            [dt.datetime(2024, 1, 1, tzinfo=UTC), dt.datetime(1500, 1, 1, 1, 2, 3, 450000, UTC), None, None],
+            pa.timestamp("us", "UTC"),
+        ),
+    }
+)
+RARE = pa.table(
+    {
+        "a": [float("nan"), float("-inf"), 1e300],
+        "A": pa.array([Decimal("1e-18"), Decimal("12345678901234567890.123456789012345678"), 0], pa.decimal128(38, 18)),
+        "*": [b"\0\xff", b"x", None],
+        'x"; --': ["\r", "a\r\nb\0\x1f", "Total"],
+        "paris": pa.array([0, 1, None], pa.timestamp("us", "Europe/Paris")),
+        "early": [dt.date(1, 1, 1), None, dt.date(999, 1, 1)],
+        "f32": pa.array([0.1, 3.4e38, None], pa.float32()),
+        "wait": [dt.timedelta(days=2, microseconds=5), dt.timedelta(seconds=-1.5), None],
+        "tags": [["a", None, '"'], [], None],
+        "point": [{"x": 1, "when": [dt.date(2024, 1, 2)]}, {"x": None, "when": None}, None],
+        "counts": pa.array([[(1, "a"), (2, None)], [], None], pa.map_(pa.int32(), pa.string())),
+    }
+)
+FORMATS = ["parquet", "csv", "tsv", "csv.gz", "json", "jsonl", "jsonl.gz", "arrow"]
+
+
+def exactly(table):
+    """Tells -0.0 from 0.0, and takes NaN for itself."""
+    return table.schema, repr(table.to_pylist())
+
+
+def schema_of(table):
+    return et.frame(table).schema
+
+
+@pytest.mark.parametrize("extension", FORMATS)
+@pytest.mark.parametrize("table", [EVERYDAY, RARE, EVERYDAY[:0]], ids=["everyday", "rare", "empty"])
+def test_round_trip(engine, extension, table, tmp_path):
+    path = tmp_path / f"out.{extension}"
+    assert et.write({"out": et.frame(table, engine=engine)}, {"out": path}) == {"out": len(table)}
+    assert exactly(et.frame(path, schema_of(table), engine=engine).toArrow()) == exactly(table)
+    if extension == "parquet":
+        assert exactly(pq.read_table(path).cast(table.schema)) == exactly(table)
+        assert schema_of(pq.read_table(path)) == schema_of(table)
