@@ -28,6 +28,17 @@ def _arithmetic(function: str) -> Build:
     return build
 
 
+def _divide(scope: Scope, left: Expr, right: Expr) -> Expr:
+    quotient = _arithmetic("dtcs:divide")(scope, left, right)
+    if quotient.type.kind != "integer":
+        return quotient
+    # The DTCS operator would drop the fraction. Only a string needs its cast to the integer type.
+    operands = (
+        given if given.type.is_numeric else typed for given, typed in zip((left, right), quotient.args, strict=True)
+    )
+    return call("dtcs:divide", *(cast(operand, t.Float64) for operand in operands))
+
+
 # The default name and the builder of each binary operator.
 BINARY: dict[str, tuple[str, str | Build]] = {
     "==": ("({0} = {1})", "dtcs:eq"),
@@ -42,14 +53,17 @@ BINARY: dict[str, tuple[str, str | Build]] = {
     "+": ("({0} + {1})", _arithmetic("dtcs:add")),
     "-": ("({0} - {1})", _arithmetic("dtcs:subtract")),
     "*": ("({0} * {1})", _arithmetic("dtcs:multiply")),
-    "/": ("({0} / {1})", _arithmetic("dtcs:divide")),
+    "/": ("({0} / {1})", _divide),
     "%": ("({0} % {1})", _arithmetic("dtcs:modulo")),
 }
 
 
 def conversion(column: Column, target: t.DataType, *, tolerant: bool) -> Column:
     def build(scope: Scope, value: Expr) -> Expr:
-        return call("dtcs:try_cast", value, type_literal(target)) if tolerant else cast(value, target)
+        # Beside a decimal, a bare integer literal counts only its own digits, and one that was cast does not.
+        if tolerant or (isinstance(value, Literal) and value.type.kind == target.kind == "integer"):
+            return call("dtcs:try_cast" if tolerant else "dtcs:cast", value, type_literal(target))
+        return cast(value, target)
 
     return apply(CastLabel("TRY_CAST" if tolerant else "CAST", target), build, column)
 

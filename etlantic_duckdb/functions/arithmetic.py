@@ -1,8 +1,106 @@
-from etlantic.backend import Lowering
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from etlantic.backend import Lowering, fill
+from etlantic.backend.formulas import Formula, decimals
+from etlantic.backend.numbers import SHARED_ARITHMETIC, by_kind, decimal_types, is_checked, least_integer
+from etlantic.backend.sql.expressions import SqlOp
+from etlantic.types.model import MAX_PRECISION
+from etlantic_duckdb.formulas import NARROW_DIGITS, translate, unit
+
+
+def _by_formula(op: SqlOp, formula: Formula) -> str:
+    left, right, result = decimal_types(op)
+    return translate(partial(formula, left=left, right=right, result=result), *op.args)
+
+
+def _tried(op: SqlOp, template: str) -> str:
+    return fill(op, f"try({template})" if is_checked(op) else template)
+
+
+def _decimal_sum(symbol: str, op: SqlOp) -> str:
+    left, right, result = decimal_types(op)
+    native = f"CAST({{0}} {symbol} {{1}} AS {{type}})"
+    finest = max(left.scale, right.scale)
+    room = MAX_PRECISION - finest
+    if max(left.whole_digits, right.whole_digits) < room or left.scale == right.scale == result.scale:
+        return _tried(op, native)
+    # DuckDB aligns the operands within 38 digits, which works until they are very large.
+    small = " AND ".join(f"abs(CAST({operand} AS DOUBLE)) < 4e{room - 1}" for operand in op.bound)
+    exact = _by_formula(op, partial(decimals.add, sign=1 if symbol == "+" else -1))
+    return f"CASE WHEN {small} THEN {_tried(op, native)} ELSE {exact} END"
+
+
+def _decimal_product(op: SqlOp) -> str:
+    left, right, result = decimal_types(op)
+    digits, scale = left.precision + right.precision, left.scale + right.scale
+    if scale > result.scale and digits > MAX_PRECISION:
+        return _by_formula(op, decimals.multiply)
+    # The product of two 64-bit decimals stays in 64 bits, even when it needs more.
+    widen = digits > NARROW_DIGITS >= max(left.precision, right.precision)
+    first = f"CAST({{0}} AS DECIMAL({NARROW_DIGITS + 1}, {left.scale}))" if widen else "{0}"
+    return _tried(op, f"CAST({first} * {{1}} AS {{type}})")
+
+
+def _divisor(op: SqlOp) -> str:
+    return f"nullif({{1}}, CAST(0 AS {op.emitter.type_name(op.types[1])}))" if is_checked(op) else "{1}"
+
+
+def _dividing(symbol: str) -> Callable[[SqlOp], str]:
+    def lower(op: SqlOp) -> str:
+        if is_checked(op):
+            # nullif evaluates its argument twice.
+            op.operand(1)
+        return fill(op, f"({{0}} {symbol} {_divisor(op)})")
+
+    return lower
+
+
+def _decimal_quotient(op: SqlOp) -> str:
+    left, right, result = decimal_types(op)
+    finer = result.scale + right.scale + 1
+    if left.whole_digits + finer >= MAX_PRECISION or right.precision == MAX_PRECISION:
+        return _by_formula(op, decimals.divide)
+    # decimal_division takes a tie to even. This nudge moves a tie away from zero, and moves nothing else past one.
+    op.operand(1)
+    nudged = f"{{0}} + sign({{0}}) * {unit(finer)}"
+    dividend = f"CAST({nudged} AS DECIMAL({left.whole_digits + finer}, {finer}))"
+    return fill(op, f"TRY_CAST(decimal_division({dividend}, {_divisor(op)}, {result.scale}) AS {{type}})")
+
+
+def _decimal_remainder(op: SqlOp) -> str:
+    left, right, result = decimal_types(op)
+    # Past 38 digits, DuckDB would use doubles.
+    if max(left.whole_digits, right.whole_digits) + result.scale > MAX_PRECISION:
+        return _by_formula(op, decimals.remainder)
+    return f"CAST({_dividing('%')(op)} AS {op.emitter.type_name(result)})"
+
+
+def _operator(symbol: str, decimal: Callable[[SqlOp], str]) -> Lowering:
+    native = f"({{0}} {symbol} {{1}})"
+    return by_kind(integer=partial(_tried, template=native), decimal=decimal, float=native)
+
+
+def _unary(function: str) -> Lowering:
+    def lower(op: SqlOp) -> str:
+        operand = f"CASE WHEN {{0}} > {least_integer(op)} THEN {{0}} END" if is_checked(op) else "{0}"
+        return fill(op, f"CAST({function}({operand}) AS {{type}})")
+
+    return lower
+
 
 LOWERINGS: dict[str, Lowering] = {
-    "dtcs:add": "try(CAST(CAST({0} AS {type}) + {1} AS {type}))",
-    "dtcs:subtract": "try(CAST(CAST({0} AS {type}) - {1} AS {type}))",
-    "dtcs:multiply": "try(CAST({0} * {1} AS {type}))",
-    "dtcs:divide": "({0} / nullif({1}, 0))",
+    **SHARED_ARITHMETIC,
+    "dtcs:add": _operator("+", partial(_decimal_sum, "+")),
+    "dtcs:subtract": _operator("-", partial(_decimal_sum, "-")),
+    "dtcs:multiply": _operator("*", _decimal_product),
+    "dtcs:divide": by_kind(
+        integer=partial(_tried, template="({0} // {1})"), decimal=_decimal_quotient, float=_dividing("/")
+    ),
+    "dtcs:modulo": by_kind(integer=_dividing("%"), decimal=_decimal_remainder, float=_dividing("%")),
+    "internal:add_divisor": partial(_decimal_sum, "+"),
+    "dtcs:negate": _unary("-"),
+    "dtcs:abs": _unary("abs"),
 }

@@ -1,6 +1,78 @@
-from etlantic.backend import Lowering, shared
+from __future__ import annotations
+
+from functools import partial
+
+from etlantic.backend import Lowering, fill
+from etlantic.backend.formulas import numerals
+from etlantic.backend.numbers import SHARED_CASTS, is_checked
+from etlantic.backend.sql.expressions import SqlOp
+from etlantic.types import model as t
+from etlantic_duckdb.formulas import NARROW_DIGITS, to_float32, translate
+
+
+def _convert_number(op: SqlOp) -> str:
+    source, target = op.types[0], op.type
+    cast = "TRY_CAST" if is_checked(op) else "CAST"
+    match source, target:
+        case t.Float(), t.Decimal() as to:
+            return translate(partial(numerals.float_to_decimal, target=to), op.args[0])
+        case t.Decimal() as exact, t.Float() as to:
+            return _decimal_to_float(op, exact, to)
+        case t.Float(), t.Float(bits=32):
+            return to_float32(op.operand(0))
+        case t.Float(), t.Integer(bits=64):
+            # The greatest bigint is 2**63 as a double, and Spark takes it back.
+            return fill(
+                op, f"CASE WHEN {{0}} = {2.0**63!r} THEN {t.Int64.max} ELSE TRY_CAST(trunc({{0}}) AS BIGINT) END"
+            )
+        case t.Float() | t.Decimal(), t.Integer():
+            return fill(op, f"{cast}(trunc({{0}}) AS {{type}})")
+    return fill(op, f"{cast}({{0}} AS {{type}})")
+
+
+def _decimal_to_float(op: SqlOp, source: t.Decimal, target: t.Float) -> str:
+    """DuckDB rounds once only if the digits and the power of ten are both exact floats. It parses text correctly."""
+    digits, scale = numerals.EXACT_DECIMALS[target]
+    through_text = "CAST(CAST({0} AS VARCHAR) AS {type})"
+    if source.scale > min(scale, digits):
+        return fill(op, through_text)
+    if source.precision <= digits:
+        return fill(op, "CAST({0} AS {type})")
+    narrow = f"CAST({{0}} AS DECIMAL({digits}, {source.scale}))" if source.precision > NARROW_DIGITS else "{0}"
+    limit = f"CAST('{'9' * (digits - source.scale)}.{'9' * source.scale}' AS {op.emitter.type_name(source)})"
+    return fill(op, f"CASE WHEN abs({{0}}) <= {limit} THEN CAST({narrow} AS {{type}}) ELSE {through_text} END")
+
+
+def _format_number(op: SqlOp) -> str:
+    source = op.types[0]
+    if isinstance(source, t.Float):
+        return translate(partial(numerals.format_float, source=source), op.args[0])
+    text = fill(op, "CAST({0} AS VARCHAR)")
+    # With no room for a whole digit, DuckDB leaves out the zero.
+    return f"replace({text}, '.', '0.')" if isinstance(source, t.Decimal) and not source.whole_digits else text
+
+
+def _parse_number(op: SqlOp) -> str:
+    target = op.type
+    if isinstance(target, t.Decimal):
+        return translate(partial(numerals.parse_decimal, target=target), op.args[0])
+    text = op.operand(0)
+    native = fill(op, "TRY_CAST({0} AS {type})")
+    # DuckDB's parser takes more forms than Spark's, so it is trusted only with the usual ones.
+    if isinstance(target, t.Integer):
+        usual, formula = "CAST(n AS VARCHAR) = text", partial(numerals.parse_integer, target=target)
+    else:
+        assert isinstance(target, t.Float)
+        usual, formula = "isfinite(n) AND NOT contains(text, '_')", partial(numerals.parse_float, target=target)
+    return f"invoke(lambda n, text: CASE WHEN {usual} THEN n ELSE {translate(formula, 'text')} END, {native}, {text})"
+
 
 LOWERINGS: dict[str, Lowering] = {
-    **shared("dtcs", "cast try_cast"),
-    "internal:convert_number": "TRY_CAST({0} AS {type})",
+    **SHARED_CASTS,
+    "internal:convert_number": _convert_number,
+    "internal:format_number": _format_number,
+    "internal:parse_number": _parse_number,
+    "internal:parse_boolean": lambda op: translate(numerals.parse_boolean, op.args[0]),
+    "internal:to_utf8": "encode({0})",
+    "internal:from_utf8": "try(decode({0}))",
 }

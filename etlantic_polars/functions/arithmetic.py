@@ -1,27 +1,140 @@
+"""Polars wraps on integer overflow and rounds decimals in its own way, so both are worked out here."""
+
 from __future__ import annotations
 
+import io
+import math
 import operator
 from collections.abc import Callable
+from functools import cache, partial
 
 import polars as pl
 
 from etlantic.backend import Lowering
-from etlantic_polars.expressions import PolarsOp, repeating
+from etlantic.backend.formulas import Formula, decimals
+from etlantic.backend.numbers import SHARED_ARITHMETIC, by_kind, decimal_types, is_checked, least_integer
+from etlantic.types import model as t
+from etlantic_polars.expressions import PolarsOp
+from etlantic_polars.formulas import spread, translate
 from etlantic_polars.types import dtype
 
+Operator = Callable[[pl.Expr, pl.Expr], pl.Expr]
+Lower = Callable[[PolarsOp], pl.Expr]
 
-def _exact(function: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> Lowering:
+
+def _by_formula(formula: Formula) -> Lower:
     def lower(op: PolarsOp) -> pl.Expr:
+        left, right, result = decimal_types(op)
+        return translate(partial(formula, left=left, right=right, result=result), *op.args)
+
+    return lower
+
+
+def _safe_range(op: PolarsOp, function: Operator, variable: int) -> tuple[int, int]:
+    """The values of one operand for which the result fits, given that the other is a constant."""
+    low, high, constant = least_integer(op), -least_integer(op) - 1, op.constant(1 - variable)
+    if function is operator.add:
+        return low - constant, high - constant
+    if function is operator.sub:
+        return (constant - high, constant - low) if variable else (low + constant, high + constant)
+    if constant < 0:
+        return -(high // -constant), -low // -constant
+    return -(-low // constant), high // constant
+
+
+def _integers(function: Operator, checked: Lower) -> Lower:
+    def lower(op: PolarsOp) -> pl.Expr:
+        if not is_checked(op):
+            return function(*op.args)
+        for variable in (0, 1):
+            if op.is_constant(1 - variable) and op.constant(1 - variable):
+                x, (low, high), least = op.operand(variable), _safe_range(op, function, variable), least_integer(op)
+                tests = [*([x >= low] if low > least else []), *([x <= high] if high < -least - 1 else [])]
+                return pl.when(*tests or [True]).then(function(*op.args))
+        return checked(op)
+
+    return lower
+
+
+def _checked_sum(op: PolarsOp) -> pl.Expr:
+    a, b = op.bound
+    return pl.when((a + b < a) == (b < 0)).then(a + b)
+
+
+def _checked_difference(op: PolarsOp) -> pl.Expr:
+    a, b = op.bound
+    return pl.when((a - b > a) == (b < 0)).then(a - b)
+
+
+def _checked_product(op: PolarsOp) -> pl.Expr:
+    if op.type != t.Int64:
         a, b = op.args
-        wide = pl.Int128 if op.type.kind == "integer" else dtype(op.type)
-        return function(a.cast(wide), b).cast(dtype(op.type), strict=False)
+        return (a.cast(pl.Int64) * b).cast(dtype(op.type), strict=False)
+    a, b = op.bound
+    # The slow 128-bit branch runs only if a product is near the limit.
+    near = (a.cast(pl.Float64) * b.cast(pl.Float64)).abs() > 9e18
+    return pl.when(near).then((a.cast(pl.Int128) * b).cast(pl.Int64, strict=False)).otherwise(a * b)
+
+
+def _integer_quotient(op: PolarsOp) -> pl.Expr:
+    a, b = op.bound
+    return pl.when((a != least_integer(op)) | (b != -1)).then(a.truncdiv(b))
+
+
+def _integer_remainder(op: PolarsOp) -> pl.Expr:
+    a, b = op.bound
+    return a - a.truncdiv(b) * b
+
+
+def _float_quotient(op: PolarsOp) -> pl.Expr:
+    if op.is_constant(1) and abs(math.frexp(op.constant(1) or 0)[0]) == 0.5 and abs(op.constant(1)) >= 1:
+        # The reciprocal of such a power of two is exact.
+        return op.args[0] / op.args[1]
+    a, b = op.bound
+    return _unless_zero(op, a / spread(b, a))
+
+
+def _float_remainder(op: PolarsOp) -> pl.Expr:
+    a, b = op.args[0], op.operand(1)
+    return _unless_zero(op, pl.struct(a=a, b=b).struct.with_fields(a=_remainder_of_fields()).struct.field("a"))
+
+
+@cache
+def _remainder_of_fields() -> pl.Expr:
+    """Only Polars' SQL has the exact remainder, and it can only name columns. This points it at struct fields."""
+    text = pl.sql_expr("a % b").meta.serialize(format="json")
+    for name in "ab":
+        text = text.replace(pl.col(name).meta.serialize(format="json"), pl.field(name).meta.serialize(format="json"))
+    return pl.Expr.deserialize(io.StringIO(text), format="json")
+
+
+def _unless_zero(op: PolarsOp, value: pl.Expr) -> pl.Expr:
+    return pl.when(op.args[1] != 0).then(value) if is_checked(op) else value
+
+
+def _operator(function: Operator, checked: Lower, formula: Formula) -> Lowering:
+    return by_kind(
+        integer=_integers(function, checked), decimal=_by_formula(formula), float=lambda op: function(*op.args)
+    )
+
+
+def _unary(function: Callable[[pl.Expr], pl.Expr]) -> Lowering:
+    def lower(op: PolarsOp) -> pl.Expr:
+        if not is_checked(op):
+            return function(op.args[0])
+        return pl.when(op.operand(0) != least_integer(op)).then(function(op.operand(0)))
 
     return lower
 
 
 LOWERINGS: dict[str, Lowering] = {
-    "dtcs:add": _exact(operator.add),
-    "dtcs:subtract": _exact(operator.sub),
-    "dtcs:multiply": _exact(operator.mul),
-    "dtcs:divide": repeating(lambda a, b: pl.when(b != 0).then(a / b)),
+    **SHARED_ARITHMETIC,
+    "dtcs:add": _operator(operator.add, _checked_sum, decimals.add),
+    "dtcs:subtract": _operator(operator.sub, _checked_difference, partial(decimals.add, sign=-1)),
+    "dtcs:multiply": _operator(operator.mul, _checked_product, decimals.multiply),
+    "dtcs:divide": by_kind(integer=_integer_quotient, decimal=_by_formula(decimals.divide), float=_float_quotient),
+    "dtcs:modulo": by_kind(integer=_integer_remainder, decimal=_by_formula(decimals.remainder), float=_float_remainder),
+    "internal:add_divisor": _by_formula(decimals.add),
+    "dtcs:negate": _unary(operator.neg),
+    "dtcs:abs": _unary(pl.Expr.abs),
 }

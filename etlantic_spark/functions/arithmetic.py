@@ -1,8 +1,62 @@
-from etlantic.backend import Lowering
+"""The `try_` functions give null on failure whether or not the session is in ANSI mode."""
+
+from __future__ import annotations
+
+from etlantic.backend import Lowering, fill
+from etlantic.backend.numbers import SHARED_ARITHMETIC, decimal_types, is_checked, least_integer
+from etlantic.backend.sql.expressions import SqlOp
+from etlantic.types.model import MAX_PRECISION
+
+
+def _operator(symbol: str, tolerant: str) -> Lowering:
+    return lambda op: fill(op, f"{tolerant}({{0}}, {{1}})" if is_checked(op) else f"({{0}} {symbol} {{1}})")
+
+
+def _quotient(op: SqlOp) -> str:
+    if op.type.kind == "integer":
+        # `div` widens to 64 bits, and there overflows only when it divides by -1.
+        return fill(
+            op, "TRY_CAST(CASE WHEN {1} = -1 THEN try_subtract(0L, {0}) WHEN {1} <> 0 THEN {0} div {1} END AS {type})"
+        )
+    return fill(op, "try_divide({0}, {1})" if is_checked(op) else "({0} / {1})")
+
+
+def _remainder(op: SqlOp) -> str:
+    if op.type.kind == "decimal":
+        left, right, _ = decimal_types(op)
+        if left.whole_digits + right.scale > MAX_PRECISION:
+            # Java refuses a remainder whose quotient is too long, so first reduce by the divisor's digits.
+            multiple = f"CAST(replace(TRY_CAST({{1}} AS STRING), '.', '') AS DECIMAL({right.precision}, 0))"
+            return fill(op, f"CAST(try_mod(try_mod({{0}}, {multiple}), {{1}}) AS {{type}})")
+    return fill(op, "try_mod({0}, {1})" if is_checked(op) else "({0} % {1})")
+
+
+def _add_divisor(op: SqlOp) -> str:
+    _, divisor, result = decimal_types(op)
+    safe = "{1} > 0"
+    if divisor.whole_digits > result.whole_digits:
+        # `pmod` would raise once the sum reaches this limit.
+        limit = 10**result.whole_digits
+        safe += f" AND ({{1}} < {limit}BD OR {{1}} < {2 * limit}BD AND CAST({{1}} % {limit}BD AS {{type}}) < -{{0}})"
+    return fill(op, f"CASE WHEN {safe} THEN pmod({{0}}, {{1}}) END")
+
+
+def _unary(function: str) -> Lowering:
+    def lower(op: SqlOp) -> str:
+        operand = f"CASE WHEN {{0}} > {least_integer(op)} THEN {{0}} END" if is_checked(op) else "{0}"
+        return fill(op, f"{function}({operand})")
+
+    return lower
+
 
 LOWERINGS: dict[str, Lowering] = {
-    "dtcs:add": "try_add({0}, {1})",
-    "dtcs:subtract": "try_subtract({0}, {1})",
-    "dtcs:multiply": "try_multiply({0}, {1})",
-    "dtcs:divide": "try_divide({0}, {1})",
+    **SHARED_ARITHMETIC,
+    "dtcs:add": _operator("+", "try_add"),
+    "dtcs:subtract": _operator("-", "try_subtract"),
+    "dtcs:multiply": _operator("*", "try_multiply"),
+    "dtcs:divide": _quotient,
+    "dtcs:modulo": _remainder,
+    "internal:add_divisor": _add_divisor,
+    "dtcs:negate": _unary("negative"),
+    "dtcs:abs": _unary("abs"),
 }

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 
-from etlantic.catalog.registry import Failure, Rule, Signature, call, cast, define
+from etlantic.catalog.registry import Failure, Nulls, Rule, Signature, call, cast, define, literal, same_as_first
+from etlantic.catalog.terms import all_of, case
 from etlantic.errors import Code
-from etlantic.ir.expressions import Call, Expr
+from etlantic.ir.expressions import Call, Expr, Literal, is_call
 from etlantic.types import model as t
 from etlantic.types.promotion import as_decimal
 
 _MIN_CAPPED_SCALE = 6
+# How far into an operand to look for a bound on its value.
+_BOUND_DEPTH = 3
 
 Digits = Callable[[t.Decimal, t.Decimal], tuple[int, int]]
+Bounds = tuple[int, int]
 
 
 def capped(precision: int, scale: int) -> t.Decimal:
@@ -31,10 +37,22 @@ def product_digits(a: t.Decimal, b: t.Decimal) -> tuple[int, int]:
     return a.precision + b.precision + 1, a.scale + b.scale
 
 
+def quotient_digits(a: t.Decimal, b: t.Decimal) -> tuple[int, int]:
+    scale = max(_MIN_CAPPED_SCALE, a.scale + b.precision + 1)
+    return a.whole_digits + b.scale + scale, scale
+
+
+def remainder_digits(a: t.Decimal, b: t.Decimal) -> tuple[int, int]:
+    scale = max(a.scale, b.scale)
+    return min(a.whole_digits, b.whole_digits) + scale, scale
+
+
 def _binary(digits: Digits) -> Rule:
     def rule(signature: Signature) -> t.DataType:
         signature.narrow_literals()
-        if not all(found.is_numeric for found in signature.types):
+        if signature.types == [t.String, t.String] and signature.lenient:
+            raise signature.error("takes numbers, not two strings. Cast one, as in .cast('double').")
+        if {found.kind for found in signature.types} & {"null", "string"}:
             signature.unify()
         kinds = {signature.number(0).kind, signature.number(1).kind}
         if "decimal" not in kinds or "float" in kinds:
@@ -46,21 +64,139 @@ def _binary(digits: Digits) -> Rule:
     return rule
 
 
-def _overflow(args: Sequence[Expr], result: t.DataType) -> list[Failure]:
-    exact = result.kind == "integer" or (isinstance(result, t.Decimal) and result.precision == t.MAX_PRECISION)
-    return [Failure(Code.OVERFLOW)] if exact else []
+def _quotient(signature: Signature) -> t.DataType:
+    """Integers divide towards zero, as DTCS has it. The facade's `/` makes them doubles first."""
+    result = _binary(quotient_digits)(signature)
+    return _as_doubles(signature) if result.kind == "float" else result
 
 
-def _float_quotient(signature: Signature) -> t.DataType:
+def _true_quotient(signature: Signature) -> t.DataType:
+    result = _binary(quotient_digits)(signature)
+    return result if result.kind == "decimal" else _as_doubles(signature)
+
+
+def _as_doubles(signature: Signature) -> t.DataType:
     signature.coerce(0, t.Float64)
     return signature.coerce(1, t.Float64)
 
 
-def _zero_divisor(node: Call) -> Expr:
-    return call("dtcs:eq", node.args[1], 0)
+_OPERATORS = {"dtcs:add": operator.add, "dtcs:subtract": operator.sub, "dtcs:multiply": operator.mul}
 
 
-define("dtcs:add", 2, _binary(sum_digits), fails=_overflow)
-define("dtcs:subtract", 2, _binary(sum_digits), fails=_overflow)
-define("dtcs:multiply", 2, _binary(product_digits), fails=_overflow)
-define("dtcs:divide", 2, _float_quotient, fails=Failure(Code.DIVIDE_BY_ZERO, _zero_divisor), evaluation="last_first")
+def integer_bounds(value: Expr, depth: int = _BOUND_DEPTH) -> Bounds:
+    """The least and greatest value that an integer expression can have."""
+    assert isinstance(value.type, t.Integer)
+    low, high = value.type.min, value.type.max
+    found = low, high
+    if isinstance(value, Literal) and value.value is not None:
+        found = value.value, value.value
+    elif isinstance(value, Call) and depth and value.args and value.args[0].type.kind == "integer":
+        if is_call(value, "dtcs:cast", "dtcs:try_cast", "internal:convert_number"):
+            found = integer_bounds(value.args[0], depth - 1)
+        elif value.function in _OPERATORS:
+            found = _result_bounds(value.function, value.args, depth - 1)
+        elif value.function == "dtcs:modulo":
+            size = max(map(abs, integer_bounds(value.args[1], depth - 1)))
+            found = -size, size
+    return max(low, found[0]), min(high, found[1])
+
+
+def _result_bounds(function: str, args: Sequence[Expr], depth: int) -> Bounds:
+    left, right = (integer_bounds(arg, depth) for arg in args)
+    corners = [_OPERATORS[function](a, b) for a in left for b in right]
+    return min(corners), max(corners)
+
+
+def _overflow(function: str, digits: Digits, args: Sequence[Expr], result: t.DataType) -> list[Failure]:
+    if isinstance(result, t.Integer):
+        low, high = _result_bounds(function, args, _BOUND_DEPTH)
+        possible = low < result.min or high > result.max
+    else:
+        possible = _loses_whole_digits(digits, args, result)
+    return [Failure(Code.OVERFLOW)] if possible else []
+
+
+def _loses_whole_digits(digits: Digits, args: Sequence[Expr], result: t.DataType) -> bool:
+    if not isinstance(result, t.Decimal):
+        return False
+    precision, scale = digits(*(as_decimal(arg.type) for arg in args))
+    return precision - scale > result.whole_digits
+
+
+def _zero(of: t.DataType) -> Expr:
+    return cast(literal(0), of)
+
+
+def _divisor_is_zero(node: Call) -> Expr:
+    return call("dtcs:eq", node.args[1], _zero(node.args[1].type))
+
+
+def _division_failures(args: Sequence[Expr], overflows: bool) -> list[Failure]:
+    failures = [Failure(Code.OVERFLOW)] if overflows else []
+    if isinstance(args[1], Literal) and args[1].value != 0:
+        return failures
+    return [Failure(Code.DIVIDE_BY_ZERO, _divisor_is_zero if overflows else None), *failures]
+
+
+def _quotient_failures(args: Sequence[Expr], result: t.DataType) -> list[Failure]:
+    if isinstance(result, t.Integer):
+        low, high = integer_bounds(args[1])
+        return _division_failures(args, low <= -1 <= high and integer_bounds(args[0])[0] == result.min)
+    return _division_failures(args, _loses_whole_digits(quotient_digits, args, result))
+
+
+def _remainder_failures(args: Sequence[Expr], result: t.DataType) -> list[Failure]:
+    return _division_failures(args, overflows=False)
+
+
+def _pmod_failures(args: Sequence[Expr], result: t.DataType) -> list[Failure]:
+    # The result has the remainder's type, which may be narrower than the divisor that is added to it.
+    divisor = args[1].type
+    narrower = isinstance(result, t.Decimal) and result.whole_digits < as_decimal(divisor).whole_digits
+    return _division_failures(args, narrower)
+
+
+def _pmod(node: Call) -> Expr:
+    divisor = node.args[1]
+    rest = call("dtcs:modulo", *node.args, mode="null")
+    negative = call("dtcs:lt", rest, _zero(rest.type))
+    if node.type.kind == "float":
+        return case(negative, call("dtcs:modulo", call("dtcs:add", rest, divisor), divisor, mode="null"), rest)
+    positive = call("dtcs:gt", divisor, _zero(divisor.type))
+    raised = call("dtcs:add" if node.type.kind == "integer" else "internal:add_divisor", rest, divisor, mode="null")
+    return case(all_of([negative, positive]), raised, rest)
+
+
+def _at_minimum(args: Sequence[Expr], result: t.DataType) -> list[Failure]:
+    possible = isinstance(result, t.Integer) and integer_bounds(args[0])[0] == result.min
+    return [Failure(Code.OVERFLOW)] if possible else []
+
+
+def _number(signature: Signature) -> t.DataType:
+    return signature.number(0)
+
+
+def _tolerant(function: str, node: Call) -> Expr:
+    return call(function, *node.args, mode="null")
+
+
+for _name, _digits in (("add", sum_digits), ("subtract", sum_digits), ("multiply", product_digits)):
+    define(f"dtcs:{_name}", 2, _binary(_digits), fails=partial(_overflow, f"dtcs:{_name}", _digits))
+    define(
+        f"etlantic:try_{_name}", 2, _binary(_digits), nulls=Nulls.STRICT, decompose=partial(_tolerant, f"dtcs:{_name}")
+    )
+define("dtcs:divide", 2, _quotient, fails=_quotient_failures, evaluation="last_first")
+define(
+    "etlantic:try_divide",
+    2,
+    _true_quotient,
+    nulls=Nulls.STRICT,
+    decompose=partial(_tolerant, "dtcs:divide"),
+    evaluation="last_first",
+)
+define("dtcs:modulo", 2, _binary(remainder_digits), fails=_remainder_failures, evaluation="last_first")
+define("etlantic:pmod", 2, _binary(remainder_digits), fails=_pmod_failures, decompose=_pmod, evaluation="last_first")
+# (negative remainder, positive divisor): their sum as the remainder's type. `add` would round it past 38 digits.
+define("internal:add_divisor", 2, same_as_first, fails=Code.OVERFLOW)
+define("dtcs:negate", 1, _number, fails=_at_minimum)
+define("dtcs:abs", 1, _number, fails=_at_minimum)

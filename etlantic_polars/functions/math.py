@@ -1,0 +1,58 @@
+from __future__ import annotations
+
+from functools import partial
+
+import polars as pl
+
+from etlantic.backend import Lowering, shared
+from etlantic.backend.formulas import decimals, numerals
+from etlantic.backend.numbers import SHARED_MATH
+from etlantic_polars.expressions import PolarsOp, direct, repeating
+from etlantic_polars.formulas import spread, translate
+
+
+def _round_decimal(op: PolarsOp) -> pl.Expr:
+    formula = partial(decimals.rescale, source=op.types[0], target=op.type, scale=op.constant(1), mode=op.constant(2))
+    return translate(formula, op.args[0])
+
+
+def _round_float(op: PolarsOp) -> pl.Expr:
+    formula = partial(numerals.round_float, source=op.type, scale=op.constant(1), mode=op.constant(2))
+    return translate(formula, op.args[0])
+
+
+def _power(op: PolarsOp) -> pl.Expr:
+    base, exponent = op.bound
+    return base * base if op.is_constant(1) and op.constant(1) == 2 else base.pow(spread(exponent, base))
+
+
+def _log10(op: PolarsOp) -> pl.Expr:
+    """Polars divides two logarithms, which misses the powers of ten."""
+    x = op.operand(0)
+    rough = op.bind(pl.when(x > 0).then(x.log10()))
+    return pl.when(pl.lit(10.0).pow(rough.round()) == x).then(rough.round()).otherwise(rough)
+
+
+def _unsigned_zero(x: pl.Expr) -> pl.Expr:
+    return pl.when(x == 0).then(0.0).otherwise(x)
+
+
+LOWERINGS: dict[str, Lowering] = {
+    **SHARED_MATH,
+    **shared("etlantic", "sign pow cbrt log log2"),
+    **{f"etlantic:{name}": direct(getattr(pl.Expr, name)) for name in ("sqrt", "exp", "sin", "cos", "tan")},
+    "etlantic:asin": direct(pl.Expr.arcsin),
+    "etlantic:acos": direct(pl.Expr.arccos),
+    "etlantic:atan": direct(pl.Expr.arctan),
+    # Spark reads -0.0 as 0.0 here.
+    "etlantic:atan2": repeating(lambda y, x: pl.arctan2(_unsigned_zero(y), _unsigned_zero(x))),
+    "etlantic:ln": repeating(lambda x: pl.when(x > 0).then(x.log())),
+    "etlantic:log10": _log10,
+    "etlantic:log1p": repeating(lambda x: pl.when(x > -1).then(x.log1p())),
+    "internal:c_pow": _power,
+    "internal:c_cbrt": direct(pl.Expr.cbrt),
+    "internal:floor": direct(pl.Expr.floor),
+    "internal:ceiling": direct(pl.Expr.ceil),
+    "internal:round_decimal": _round_decimal,
+    "internal:round_float": _round_float,
+}
