@@ -19,6 +19,10 @@ class Dialect:
     ignores_unknown_columns: bool
     # Whether a filter or sort may name a column that an earlier select left out.
     reaches_dropped_columns: bool
+    # Whether a column of a select may name an alias that stands before it.
+    reaches_earlier_aliases: bool
+    # Whether a column called `a.b` can only be named in backticks.
+    dots_need_backticks: bool
     naive_datetimes_are_zoned: bool
     # Whether such a datetime is read on this machine's clock rather than in the run's zone.
     reads_machine_clock: bool = False
@@ -36,6 +40,8 @@ PORTABLE = Dialect(
     case_sensitive=True,
     ignores_unknown_columns=False,
     reaches_dropped_columns=False,
+    reaches_earlier_aliases=False,
+    dots_need_backticks=False,
     naive_datetimes_are_zoned=False,
 )
 PYSPARK = Dialect(
@@ -47,6 +53,8 @@ PYSPARK = Dialect(
     case_sensitive=False,
     ignores_unknown_columns=True,
     reaches_dropped_columns=True,
+    reaches_earlier_aliases=True,
+    dots_need_backticks=True,
     naive_datetimes_are_zoned=True,
 )
 # A SparkSession's frames are never saved as plans, so they can depend on the machine exactly as PySpark's do.

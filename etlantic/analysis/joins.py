@@ -12,6 +12,7 @@ from etlantic.catalog.terms import all_of
 from etlantic.errors import Code, EtlanticError, suggest
 from etlantic.ir import relations as r
 from etlantic.ir.schema import Field, Schema
+from etlantic.types.model import quote_name
 
 _KINDS = {kind: kind for kind in r.JOIN_KINDS} | {
     "outer": "full",
@@ -55,7 +56,7 @@ def join_on_names(left: r.Relation, right: r.Relation, kind: str, names: Sequenc
 def _key(scope: Scope, name: str) -> Field:
     if not scope.find(name):
         raise scope.unknown(name)
-    return scope.resolve(s.Name(name))[0]
+    return scope.resolve(s.Name(quote_name(name)))[0]
 
 
 def join_on_condition(

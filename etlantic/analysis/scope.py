@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import partial, reduce
 
 import attrs
 
@@ -14,7 +14,7 @@ from etlantic.analysis.windows import windowed
 from etlantic.catalog.registry import OpenLambda, call, cast, literal
 from etlantic.errors import Code, EtlanticError, suggest, within
 from etlantic.ir import relations as r
-from etlantic.ir.expressions import Call, Expr, FieldRef, Variable
+from etlantic.ir.expressions import VOLATILE, Call, Expr, FieldRef, Variable
 from etlantic.ir.schema import Field, Schema
 from etlantic.ir.walk import Recursion, unwind
 from etlantic.types import model as t
@@ -34,6 +34,7 @@ class Scope:
         self.relation, self.dialect, self._reach = relation, dialect, reach
         self._visible = relation.schema
         self._bound: dict[s.Syntax, Expr] = {}
+        self._aliases: dict[str, list[Expr]] = {}
 
     def call(self, function: str, *args: object) -> Call:
         """A catalogue call under this dialect's rule for implicit casts."""
@@ -41,6 +42,14 @@ class Scope:
 
     def bind(self, node: s.Syntax) -> Expr:
         return unwind(self._bind(node))
+
+    def define(self, node: s.Syntax, value: Expr) -> None:
+        self._bound[node] = value
+
+    def remember_alias(self, name: str, value: Expr) -> None:
+        """Lets later columns of the same step name `value`. A random one would be drawn twice, so it is left out."""
+        if self.dialect.reaches_earlier_aliases and not value.traits & VOLATILE:
+            self._aliases.setdefault(name.lower(), []).append(value)
 
     def bind_order(self, node: s.Syntax) -> r.SortKey:
         if isinstance(node, s.Ordering):
@@ -51,7 +60,7 @@ class Scope:
         """The output columns of a select list. A plain reference keeps its column's identity."""
         columns: list[r.Assignment] = []
         for node in self.spread(nodes):
-            if isinstance(node, s.Name | s.Bound):
+            if isinstance(node, s.Name | s.Bound) and not self._is_alias(node):
                 field, path = self.resolve(node)
                 if not path:
                     spelled = name_parts(node.text)[-1] if isinstance(node, s.Name) else node.name
@@ -62,7 +71,12 @@ class Scope:
             name = node.names[0] if isinstance(node, s.Alias) else default_name(node)
             with within(name[:80]):
                 value = self.bind(node)
-            name = name if isinstance(node, s.Alias) else default_name(node, self._bound)
+            if not isinstance(node, s.Alias):
+                name = default_name(node, self._bound)
+            elif len(node.names) == 1:
+                self.remember_alias(name, value)
+            else:
+                raise EtlanticError(Code.BAD_ARGUMENT, "Only a generator such as F.posexplode takes several names.")
             columns.append((Field.of(name, value), value))
         return columns
 
@@ -113,6 +127,8 @@ class Scope:
         raise self.unknown(name)
 
     def unknown(self, name: str) -> EtlanticError:
+        if "." in name and self.find(name):
+            return EtlanticError(Code.UNKNOWN_COLUMN, f"A dot means a field. For the column, write '`{name}`'.")
         return EtlanticError(Code.UNKNOWN_COLUMN, f"There is no column {name!r}. {suggest(name, self._visible.names)}")
 
     def field_of(self, value: Expr, name: str) -> Expr:
@@ -131,6 +147,12 @@ class Scope:
                 for arg in self.arguments(node):
                     args.append((yield self._bind(arg)))
                 value = self.call(node.build, *args) if isinstance(node.build, str) else node.build(self, *args)
+            case s.Name() if self._is_alias(node):
+                first, *steps = name_parts(node.text)
+                value, *others = self._aliases[first.lower()]
+                if others:
+                    raise ambiguous(first)
+                value = reduce(self.field_of, steps, value)
             case s.Name() | s.Bound():
                 field, path = self.resolve(node)
                 value = field.ref
@@ -167,11 +189,21 @@ class Scope:
         finally:
             self._bound = outer
 
+    def _is_alias(self, node: s.Syntax) -> bool:
+        if not (self._aliases and isinstance(node, s.Name) and name_parts(node.text)[0].lower() in self._aliases):
+            return False
+        return not any(matcher(self._visible) for matcher, _ in self._readings(node))
+
     def _is_star(self, text: str) -> bool:
         return text == "*" or (text.endswith(".*") and not self.find(text))
 
     def _star(self, prefix: str) -> list[s.Syntax]:
         fields = [field for field in self._visible if not prefix or self._qualifies(field, name_parts(prefix)[0])]
+        if prefix and isinstance(self.relation, r.Project) and self.relation.merges_keys:
+            # A join on names shows each key once, but a side's star still has its own.
+            shown = {field.id for field in self._visible}
+            keys = (field for field in self.relation.input.schema if field.id not in shown)
+            fields[:0] = (key for key in keys if self._qualifies(key, name_parts(prefix)[0]))
         if not prefix or (fields and len(name_parts(prefix)) == 1):
             return [s.Bound(field.id, field.name) for field in fields]
         value = self.bind(s.Name(prefix))
@@ -189,6 +221,8 @@ class Scope:
         readings: list[tuple[Matcher, Sequence[str]]] = [(partial(self.find, node.text), ())]
         if "." in node.text or "`" in node.text:
             first, *rest = name_parts(node.text)
+            if rest and self.dialect.dots_need_backticks:
+                readings.clear()
             if rest:
                 readings.append((partial(self._find_qualified, first, rest[0]), rest[1:]))
             readings.append((partial(self.find, first), rest))
@@ -209,7 +243,7 @@ class Scope:
             merges_keys = isinstance(step, r.Project) and step.merges_keys
             if (reach or merges_keys) and (fields := matcher(step.input.schema)):
                 if len(fields) == 1:
-                    self.relation = _carry(fields[0], passed)
+                    self.relation = carry(fields, passed, step.input)
                 return fields
             if not (reach or merges_keys) and isinstance(step, r.Project | r.Drop):
                 break
@@ -241,14 +275,13 @@ def _identity(relation: r.Relation, field: Field) -> object:
     return field.id
 
 
-def _carry(field: Field, passed: Sequence[r.Unary]) -> r.Relation:
-    """The steps in `passed`, outermost first, rebuilt so that each keeps `field`."""
-    relation = passed[-1].input
+def carry(fields: Sequence[Field], passed: Sequence[r.Unary], relation: r.Relation) -> r.Relation:
+    """The steps in `passed`, outermost first, rebuilt on `relation` so that each keeps `fields`."""
     for step in reversed(passed):
-        changes: dict[str, object] = {"input": relation}
-        if all(kept.id is not field.id for kept in step.schema):
-            changes["schema"] = Schema([*step.schema, field])
-            if isinstance(step, r.Project):
-                changes["values"] = (*step.values, field.ref)
+        kept = {field.id for field in step.schema}
+        added = [field for field in fields if field.id not in kept]
+        changes: dict[str, object] = {"input": relation, "schema": Schema([*step.schema, *added])}
+        if isinstance(step, r.Project):
+            changes["values"] = (*step.values, *(field.ref for field in added))
         relation = attrs.evolve(step, **changes)  # type: ignore[arg-type]
     return relation

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self, overload
 
-from etlantic.analysis import joins, relations
+from etlantic.analysis import having, joins, relations
 from etlantic.analysis import syntax as s
 from etlantic.analysis.scope import ambiguous
 from etlantic.catalog.terms import null
@@ -15,6 +15,7 @@ from etlantic.facade.building import ColumnOrName, as_column, flatten
 from etlantic.facade.column import Column
 from etlantic.facade.frame_base import FrameBase, step
 from etlantic.facade.grouped import GroupedData
+from etlantic.facade.hints import Hints
 from etlantic.facade.lacking import WAYS_ROUND, lacking
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import Expr
@@ -30,7 +31,7 @@ def _sql(text: str) -> Column:
     return expr(text)
 
 
-class Frame(Actions):
+class Frame(Actions, Hints):
     """An immutable table. Each method checks names and types at once, and returns a new frame."""
 
     __slots__ = ()
@@ -99,6 +100,7 @@ class Frame(Actions):
         """The rows where `condition`, a column or SQL text, is true."""
         condition = _sql(condition) if isinstance(condition, str) else condition
         scope = self._scope(reach=True)
+        having.reach_aggregates(scope, [as_column(condition)])
         predicate = scope.bind(as_column(condition))
         return self._with(relations.keep_only(relations.filter_rows(scope.relation, predicate), self._relation.schema))
 
@@ -126,6 +128,7 @@ class Frame(Actions):
                 )
             with within(name[:80]):
                 value = scope.bind(column._syntax)
+            scope.remember_alias(name, value)
             same = [at for at in schema.positions(name) if self._dialect.same_name(name, schema[at].name)]
             assignments += [(name, value, position) for position in same or [None]]
         reached = [field.id for field in scope.relation.schema.fields[len(schema) :]]
@@ -279,6 +282,7 @@ class Frame(Actions):
         for term, upwards in zip(terms, directions, strict=True):
             backwards = type(term) is int and term < 0
             for node in scope.spread([self._by_position(-term if backwards else term)]):
+                having.reach_aggregates(scope, [node])
                 key = scope.bind_order(node)
                 keys.append(key if upwards and not backwards else r.SortKey(key.value, True, False))
         return self._with(relations.keep_only(relations.sort(scope.relation, keys), self._relation.schema))

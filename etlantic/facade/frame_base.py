@@ -13,6 +13,7 @@ from etlantic.errors import Code, EtlanticError, caller, current_origin, located
 from etlantic.facade.building import as_column
 from etlantic.ir.relations import Relation
 from etlantic.ir.schema import Field
+from etlantic.types.model import quote_name
 
 if TYPE_CHECKING:
     from etlantic.types.spark import StructType
@@ -47,7 +48,7 @@ class FrameBase:
 
     def _field(self, column: object) -> Field:
         """The column that a plain reference names."""
-        node = as_column(column)
+        node = as_column(quote_name(column) if isinstance(column, str) and self._scope().find(column) else column)
         if isinstance(node, s.Name | s.Bound):
             field, path = self._scope().resolve(node)
             if not path:

@@ -9,6 +9,7 @@ from etlantic.errors import Code, EtlanticError
 from etlantic.facade import operators
 from etlantic.facade.building import ColumnOrName, apply, as_column, flatten, text
 from etlantic.facade.column import Column
+from etlantic.facade.frame import Frame
 from etlantic.ir.expressions import Expr
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "asc_nulls_first",
     "asc_nulls_last",
     "assert_not_null",
+    "broadcast",
     "coalesce",
     "col",
     "column",
@@ -52,6 +54,13 @@ column = col
 def lit(col: object) -> Column:
     """A constant. It becomes part of the plan, so pass anything secret or changeable as a parameter."""
     return text(col)
+
+
+def broadcast(df: Frame) -> Frame:
+    """The same frame: each engine chooses how to join for itself."""
+    if not isinstance(df, Frame):
+        raise EtlanticError(Code.BAD_ARGUMENT, f"F.broadcast takes a frame, not a {type(df).__name__}.")
+    return df
 
 
 def typeof(col: ColumnOrName) -> Column:

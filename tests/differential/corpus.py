@@ -3,6 +3,7 @@
 A file in `cases/` has one case per line. A line `@ numbers` makes the lines below it columns selected from that frame
 of `frames.py`, `@ groups by g` makes them aggregates, and a bare `@` makes them whole statements. A trailing comment
 marks a case `ordered`, `approx` (floats within the documented tolerance), `refused` or `refused on <engine>`.
+`accepted` marks one that runs here though Spark rejects it; the docs list these with the refusals.
 `classic` marks one that Spark Connect answers differently; only a classic session records it.
 """
 
@@ -156,10 +157,12 @@ class Runner:
 
 
 @contextlib.contextmanager
-def machine_zone(zone):
-    """PySpark reads and returns naive datetimes in the zone of the Python process."""
+def zones_of(family, spark):
+    """Sets the session's zone, and that of the Python process, in which PySpark reads and returns naive datetimes."""
+    machine, session = ("Asia/Kolkata", "America/New_York") if family == "zones" else ("UTC", "UTC")
+    spark.conf.set("spark.sql.session.timeZone", session)
     try:
-        with mock.patch.dict(os.environ, TZ=zone):
+        with mock.patch.dict(os.environ, TZ=machine):
             time.tzset()
             yield
     finally:

@@ -7,7 +7,7 @@ import pyspark.sql
 import pyspark.sql.functions
 from pyspark import StorageLevel
 
-from tests.differential.corpus import FAMILIES, Runner, answers_path, machine_zone, read_answers, read_cases
+from tests.differential.corpus import FAMILIES, Runner, answers_path, read_answers, read_cases, zones_of
 
 
 def describe(error):
@@ -31,12 +31,11 @@ def main():
     parser.add_argument("families", nargs="*", default=FAMILIES)
     parser.add_argument("--new", action="store_true", help="record only the cases that have no answer yet")
     arguments = parser.parse_args()
-    with machine_zone("UTC"):
-        spark = pyspark.sql.SparkSession.builder.getOrCreate()
-        spark.conf.set("spark.sql.session.timeZone", "UTC")
-        spark.conf.set("spark.sql.shuffle.partitions", "1")
-        runner = Runner(spark, pyspark.sql, StorageLevel, describe)
-        for family in arguments.families:
+    spark = pyspark.sql.SparkSession.builder.getOrCreate()
+    spark.conf.set("spark.sql.shuffle.partitions", "1")
+    runner = Runner(spark, pyspark.sql, StorageLevel, describe)
+    for family in arguments.families:
+        with zones_of(family, spark):
             record(runner, family, arguments.new)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import etlantic.pyspark
 from etlantic.errors import Code, EtlanticError
-from tests.differential.corpus import FAMILIES, Runner, machine_zone, read_answers, read_cases
+from tests.differential.corpus import FAMILIES, Runner, read_answers, read_cases, zones_of
 
 REFUSALS = {Code.UNSUPPORTED, Code.UNSUPPORTED_NAME, Code.BAD_PATTERN, Code.BAD_ARGUMENT}
 # A failure that Spark also has must not pass because of a gap or a crash on our side.
@@ -48,13 +48,16 @@ def same(ours, sparks, tolerance):
 def agrees(case, engine, ours, sparks):
     if case.refused_on(engine):
         return ours.get("error") in REFUSALS
+    if "accepted" in case.marks:
+        return "error" in sparks and "error" not in ours
     if "error" not in sparks:
         return same(ours, sparks, 1e-12 if "approx" in case.marks else 0)
     return ours.get("error") in CODES.get(sparks["error"].partition(".")[0], set(Code) - NOT_THE_USERS_FAULT)
 
 
-def differences(cases, answers, engine):
-    with machine_zone("UTC"), etlantic.pyspark.SparkSession(engine=engine) as spark:
+def differences(family, engine):
+    cases, answers = read_cases(family), read_answers(family)
+    with etlantic.pyspark.SparkSession(engine=engine) as spark, zones_of(family, spark):
         runner = Runner(spark, etlantic.pyspark, etlantic.pyspark.StorageLevel, describe)
         ours = runner.run(cases, alone=lambda case: "error" in answers[case.key] or case.refused_on(engine))
     return [
@@ -66,7 +69,7 @@ def differences(cases, answers, engine):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_family_matches_spark(family, engine):
-    found = differences(read_cases(family), read_answers(family), engine)
+    found = differences(family, engine)
     if found:
         report = "\n".join(f"{key}\n   ours: {ours}\n  Spark: {sparks}" for key, ours, sparks in found)
         pytest.fail(f"{len(found)} cases differ:\n{report}", pytrace=False)
