@@ -6,7 +6,7 @@ import inspect
 import sys
 from collections.abc import Callable, Mapping
 from functools import cached_property, update_wrapper
-from typing import Any, overload
+from typing import Any, ClassVar, overload
 
 from etlantic.analysis import syntax as s
 from etlantic.analysis.conformity import as_input, as_output
@@ -36,6 +36,8 @@ class Transformation:
     """
 
     __name__: str
+    # How often a notebook cell has replaced a transformation. Any plan built before may have used the old one.
+    _redefinitions: ClassVar[int] = 0
 
     def __init__(self, function: Callable[..., Any], dialect: Dialect, namespace: Namespace) -> None:
         if not inspect.isfunction(function):
@@ -44,15 +46,23 @@ class Transformation:
         self._function, self._dialect, self._namespace = function, dialect, namespace
         code = inspect.unwrap(function).__code__
         self._origin = Origin(function.__name__, code.co_filename, code.co_firstlineno)
+        self._built: tuple[int, Plan] | None = None
+        if isinstance(function.__globals__.get(function.__qualname__), Transformation):
+            Transformation._redefinitions += 1
 
     @cached_property
     def _ports(self) -> Ports:
         with located(self._origin):
             return read_ports(self._function, self._namespace)
 
-    @cached_property
+    @property
     def plan(self) -> Plan:
         """The checked plan. It is built on first use, by calling the function once with symbols."""
+        if self._built is None or self._built[0] != self._redefinitions:
+            self._built = self._redefinitions, self._build()
+        return self._built[1]
+
+    def _build(self) -> Plan:
         ports = self._ports
         sources = {name: r.Source(schema_of(contract.schema), name) for name, contract in ports.inputs.items()}
         results = self._trace(sources, {name: port.ref for name, port in ports.parameters.items()})
