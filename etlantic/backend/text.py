@@ -1,0 +1,22 @@
+"""What the engines' text lowerings have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from etlantic.backend.lowering import Lowering, Op, shared
+
+# The string functions that an engine gets by lowering the primitives that they decompose into.
+DERIVED_STRINGS: Mapping[str, Lowering] = {
+    **shared("dtcs", "substr trim ltrim rtrim normalize_whitespace pad_left pad_right join_strings split"),
+    **shared("dtcs", "lower_unicode upper_unicode casefold"),
+    **shared("etlantic", "concat_ws substring right substring_index lpad rpad locate instr split_part"),
+    **shared("etlantic", "capitalize initcap like ilike"),
+}
+
+
+def translation(op: Op[Any]) -> dict[str, str]:
+    """What `dtcs:translate` turns each character into. The first mention of a character decides."""
+    sources, targets = op.constant(1) or "", op.constant(2) or ""
+    return {source: targets[index : index + 1] for index, source in reversed(list(enumerate(sources)))}

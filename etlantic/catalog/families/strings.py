@@ -1,0 +1,234 @@
+"""Joining, cutting, padding and searching text. Offsets count code points."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from etlantic.catalog.families._text import (
+    LONGEST,
+    STRINGS,
+    at_least,
+    at_most,
+    backwards,
+    below,
+    either,
+    equal,
+    if_present,
+    is_empty,
+    known_number,
+    known_text,
+    length,
+    minus,
+    narrow,
+    part,
+    plus,
+    textual,
+    with_origin,
+)
+from etlantic.catalog.registry import Signature, call, define, takes
+from etlantic.catalog.terms import case, fail_if, is_null
+from etlantic.errors import Code
+from etlantic.ir.expressions import Call, Expr
+from etlantic.types import model as t
+
+TEXT, COUNT = t.String, t.Int32
+WHITESPACE = (
+    "\t\n\x0b\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+    "\u2028\u2029\u202f\u205f\u3000"
+)
+
+
+def _length_rule(signature: Signature) -> t.DataType:
+    signature.require(0, "string", "binary", otherwise=TEXT)
+    return COUNT
+
+
+def _separator_nullable(args: Sequence[Expr]) -> bool:
+    return args[0].nullable
+
+
+def _concat_ws(node: Call) -> Expr:
+    separator, *pieces = node.args
+    prefixed = [call("dtcs:coalesce", call("dtcs:concat", separator, piece), "") for piece in pieces]
+    return part(call("dtcs:concat", *prefixed, ""), length(separator))
+
+
+def _concat_ws_lists_rule(signature: Signature) -> t.DataType:
+    for index, found in enumerate(signature.types):
+        signature.coerce(index, STRINGS if index and found.kind == "list" else TEXT)
+    return TEXT
+
+
+def _concat_ws_lists(node: Call) -> Expr:
+    def joined(items: Expr) -> Expr:
+        some = below(0, call("etlantic:size", call("etlantic:array_compact", items)))
+        return case(some, call("dtcs:join_strings", items, separator))
+
+    separator, *pieces = node.args
+    if len(pieces) == 1 and pieces[0].type == STRINGS and not separator.nullable:
+        return call("dtcs:coalesce", call("dtcs:join_strings", pieces[0], separator), "")
+    return call("dtcs:concat_ws", separator, *(joined(piece) if piece.type == STRINGS else piece for piece in pieces))
+
+
+def _some_may_be_below(least: int, numbers: Sequence[Expr]) -> bool:
+    return any((known := known_number(number)) is None or known < least for number in numbers)
+
+
+def _substr(node: Call) -> Expr:
+    text, *numbers = node.args
+    value = part(text, *(at_least(number, 0) for number in numbers))
+    for number in numbers:
+        if _some_may_be_below(0, [number]):
+            value = fail_if(if_present(node, below(number, 0)), Code.BAD_VALUE, value)
+    return value
+
+
+def _substring(node: Call) -> Expr:
+    text, position, count, origin = node.args
+    forwards = part(text, at_least(minus(position, origin), 0), at_least(count, 0))
+    # A start before the text uses up some of the count.
+    start = plus(length(text), position)
+    from_end = part(text, at_least(start, 0), at_least(plus(count, at_most(start, 0)), 0))
+    return either(below(position, 0), from_end, forwards)
+
+
+def _right(node: Call) -> Expr:
+    text, count = node.args
+    return part(text, at_least(minus(length(text), at_least(count, 0)), 0))
+
+
+def _trim(side: str, node: Call) -> Expr:
+    return call(f"internal:{side}", node.args[0], node.args[1] if len(node.args) > 1 else WHITESPACE)
+
+
+def _normalize_whitespace(node: Call) -> Expr:
+    return call("dtcs:trim", call("dtcs:regex_replace", node.args[0], f"[{WHITESPACE}]+", " "), " ")
+
+
+def _pad(left: bool, node: Call) -> Expr:
+    text, width, *rest = node.args
+    missing = narrow(at_least(minus(width, length(text)), 0))
+    filling = part(call("dtcs:repeat", rest[0] if rest else " ", missing), 0, missing)
+    return call("dtcs:concat", *((filling, text) if left else (text, filling)))
+
+
+def _pad_or_cut(function: str, node: Call) -> Expr:
+    return part(call(function, *node.args), 0, at_least(node.args[1], 0))
+
+
+def _translate_rule(signature: Signature) -> t.DataType:
+    textual(TEXT)(signature)
+    signature.constant(1, TEXT)
+    signature.constant(2, TEXT)
+    return TEXT
+
+
+def _nth(text: Expr, needle: Expr, number: Expr) -> Expr:
+    """The offset of an occurrence, or -1. They are counted from 1, and may overlap."""
+    if known_number(number) == 1:
+        return call("dtcs:position", text, needle)
+    return call("internal:nth_position", text, needle, narrow(at_least(number, 1)))
+
+
+def _nth_after(text: Expr, needle: Expr, skipped: Expr, number: Expr) -> Expr:
+    skipped = at_most(at_least(skipped, 0), LONGEST)
+    found = _nth(part(text, skipped), needle, number)
+    return found if known_number(skipped) == 0 else either(below(found, 0), -1, plus(found, skipped))
+
+
+def _locate(node: Call) -> Expr:
+    text, needle, start, origin = node.args
+    found = either(is_empty(needle), 0, _nth_after(text, needle, minus(start, origin), narrow(1)))
+    found = either(below(start, origin), -1, found)
+    if known_number(start) != known_number(origin) or not known_text(needle):
+        found = if_present(node, found)
+    return narrow(plus(case(is_null(start), -1, found) if start.nullable else found, origin))
+
+
+def _instr(node: Call) -> Expr:
+    text, needle, start, number, origin = node.args
+    forwards = either(below(start, origin), -1, _nth_after(text, needle, minus(start, origin), number))
+    # Searching back from a character finds the matches that begin there or before.
+    mirrored = _nth_after(backwards(text), backwards(needle), minus(minus(0, start), length(needle)), number)
+    from_end = either(below(mirrored, 0), -1, minus(minus(length(text), length(needle)), mirrored))
+    found = either(is_empty(needle), 0, either(below(start, 0), from_end, forwards))
+    value = if_present(node, narrow(plus(found, origin)))
+    if _some_may_be_below(1, [number]):
+        return fail_if(if_present(node, below(number, 1)), Code.BAD_VALUE, value)
+    return value
+
+
+def _substring_index(node: Call) -> Expr:
+    def before(text: Expr, delimiter: Expr, number: Expr) -> Expr:
+        found = _nth(text, delimiter, at_most(number, LONGEST))
+        return part(text, 0, either(below(found, 0), LONGEST, found))
+
+    text, delimiter, count = node.args
+    from_end = backwards(before(backwards(text), backwards(delimiter), minus(0, count)))
+    value = either(below(count, 0), from_end, before(text, delimiter, count))
+    return if_present(node, either(is_empty(delimiter), "", either(equal(count, 0), "", value)))
+
+
+define("dtcs:length", 1, _length_rule)
+define("etlantic:ascii", 1, textual(TEXT, returns=COUNT))
+define("dtcs:concat", (2, None), takes(TEXT, returns=TEXT))
+define("etlantic:concat_bytes", (2, None), takes(t.Binary, returns=t.Binary))
+define("dtcs:concat_ws", (2, None), takes(TEXT, returns=TEXT), nulls=_separator_nullable, decompose=_concat_ws)
+# A piece may also be a list of pieces.
+define("etlantic:concat_ws", (2, None), _concat_ws_lists_rule, nulls=_separator_nullable, decompose=_concat_ws_lists)
+define(
+    "dtcs:join_strings",
+    2,
+    takes(STRINGS, TEXT, returns=TEXT),
+    decompose=lambda node: call("etlantic:array_join", *node.args),
+)
+
+# (text, start, count): from 0, and neither is negative.
+define("internal:slice", 3, textual(TEXT, COUNT))
+define(
+    "dtcs:substr",
+    (2, 3),
+    textual(TEXT, COUNT),
+    may_fail=lambda args, result: _some_may_be_below(0, args[1:]),
+    decompose=_substr,
+)
+# (text, start, count, origin): a negative start counts from the end.
+define("etlantic:substring", 4, with_origin(textual(TEXT, COUNT)), decompose=_substring)
+define("etlantic:right", 2, textual(TEXT, COUNT), decompose=_right)
+define("etlantic:substring_index", 3, textual(TEXT, TEXT, COUNT), decompose=_substring_index)
+
+for _side in ("trim", "ltrim", "rtrim"):
+    define(f"dtcs:{_side}", (1, 2), takes(TEXT, returns=TEXT), decompose=partial(_trim, _side))
+    define(f"internal:{_side}", 2, takes(TEXT, returns=TEXT))
+define("dtcs:normalize_whitespace", 1, textual(TEXT), decompose=_normalize_whitespace)
+define("dtcs:pad_left", (2, 3), textual(TEXT, COUNT, TEXT), decompose=partial(_pad, True))
+define("dtcs:pad_right", (2, 3), textual(TEXT, COUNT, TEXT), decompose=partial(_pad, False))
+define("etlantic:lpad", 3, textual(TEXT, COUNT, TEXT), decompose=partial(_pad_or_cut, "dtcs:pad_left"))
+define("etlantic:rpad", 3, textual(TEXT, COUNT, TEXT), decompose=partial(_pad_or_cut, "dtcs:pad_right"))
+define("dtcs:repeat", 2, textual(TEXT, COUNT))
+define("dtcs:reverse", 1, textual(TEXT))
+define("dtcs:replace", 3, textual(TEXT))
+define("dtcs:translate", 3, _translate_rule)
+
+for _test in ("contains", "starts_with", "ends_with"):
+    define(f"dtcs:{_test}", 2, textual(TEXT, returns=t.Boolean))
+define("dtcs:position", 2, textual(TEXT, returns=COUNT))
+# (text, needle, number): as `position`, for the occurrence of that number, from 1. What an empty needle gives is open.
+define("internal:nth_position", 3, textual(TEXT, TEXT, COUNT, returns=COUNT))
+# (text, needle, start, origin): a null start means absent.
+define(
+    "etlantic:locate",
+    4,
+    with_origin(textual(TEXT, TEXT, COUNT, returns=COUNT)),
+    nulls=lambda args: args[0].nullable or args[1].nullable,
+    decompose=_locate,
+)
+# (text, needle, start, occurrence, origin): a negative start searches back from the end.
+define(
+    "etlantic:instr",
+    5,
+    with_origin(textual(TEXT, TEXT, COUNT, returns=COUNT)),
+    may_fail=lambda args, result: _some_may_be_below(1, args[3:4]),
+    decompose=_instr,
+)

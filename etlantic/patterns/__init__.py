@@ -1,0 +1,1 @@
+"""Regular expressions and LIKE patterns: parsed once, then written out for each engine."""

@@ -1,0 +1,24 @@
+from __future__ import annotations
+
+from etlantic.backend import Lowering, fill
+from etlantic.backend.regex import RegexLibrary
+from etlantic.backend.sql.expressions import SqlOp
+from etlantic.patterns.syntax import Syntax, automaton_anchors
+
+_RE2 = Syntax(automaton_anchors(r"\b", r"\B"), group_reference="\\%d", replacement_escapes={"\\": "\\\\"})
+
+
+def _all(op: SqlOp) -> str:
+    found = fill(op, "regexp_extract_all({args})")
+    # A group that took no part in a match is null here, and empty elsewhere.
+    return f"list_transform({found}, lambda found: coalesce(found, ''))" if op.constant(2) else found
+
+
+LOWERINGS: dict[str, Lowering] = {
+    **RegexLibrary(syntax=_RE2).lowerings(),
+    "internal:native_test": "regexp_matches({0}, {1})",
+    "internal:native_first": "regexp_extract({args})",
+    "internal:native_all": _all,
+    "internal:native_replace": "regexp_replace({args}, 'g')",
+    "internal:native_split": "regexp_split_to_array({0}, {1})",
+}

@@ -1,0 +1,40 @@
+from __future__ import annotations
+
+from etlantic.backend import Lowering
+from etlantic.backend.regex import RegexLibrary
+from etlantic.patterns.marking import MARKS_ON_A_LETTER
+from etlantic.patterns.syntax import Syntax
+from etlantic.patterns.tree import Anchor
+
+# Java's own \b changed its meaning in version 19. The letter outside the basic plane makes Java look behind by
+# code points.
+_LETTER = "\\p{L}\\p{Nd}\U00010400"
+_AFTER_WORD = rf"(?:(?<=[{_LETTER}_])|(?<=\p{{Mn}})(?<=[{_LETTER}]\p{{Mn}}{{1,{MARKS_ON_A_LETTER}}}))"
+_BEFORE_WORD = rf"(?:(?=[{_LETTER}_])|(?=\p{{Mn}})(?<=[{_LETTER}]\p{{Mn}}{{0,{MARKS_ON_A_LETTER - 1}}}))"
+_WORD_EDGE = f"(?:(?={_BEFORE_WORD})(?!{_AFTER_WORD})|(?={_AFTER_WORD})(?!{_BEFORE_WORD}))"
+
+_JAVA = Syntax(
+    anchors={
+        Anchor.TEXT_START: r"\A",
+        Anchor.TEXT_END: r"\z",
+        Anchor.LAST_LINE_END: r"\Z",
+        Anchor.LINE_START: "(?m:^)",
+        Anchor.LINE_END: "(?m:$)",
+        Anchor.WORD_EDGE: _WORD_EDGE,
+        Anchor.NOT_WORD_EDGE: f"(?!{_WORD_EDGE})",
+    },
+    group_reference="$%d",
+    replacement_escapes={special: f"\\{special}" for special in "\\$"},
+    script=r"\p{Is%s}",
+    # Java would also match between the two halves of a surrogate pair, and corrupt the character.
+    empty_match_guard=r"(?![\x{dc00}-\x{dfff}])",
+)
+
+LOWERINGS: dict[str, Lowering] = {
+    **RegexLibrary(syntax=_JAVA, is_exact=True).lowerings(),
+    "internal:native_test": "regexp_like({0}, {1})",
+    "internal:native_first": "regexp_extract({args})",
+    "internal:native_all": "regexp_extract_all({args})",
+    "internal:native_replace": "regexp_replace({args})",
+    "internal:native_split": "split({0}, {1}, -1)",
+}
