@@ -41,6 +41,8 @@ CASES = [
     finds(r"\r$", ["\r"], ["\r\n"]),
     finds("(?m)^b$", ["a\nb", "a\rb\x85"], ["ab"]),
     finds("(?i)é|k", ["K"], ["É\u212a"]),
+    finds("(?:k|K)|é", ["K"], ["\u212a"]),
+    finds("a|[aA]", ["A"], []),
     finds("(?iu)é", ["É"], []),
     finds(r"\ba", ["b a", "❤\ufe0fa"], ["ba", "éa", "e\u0301a", "𐐨a"]),
     finds(r"[a-c&&[^b]]", ["c"], ["b&"]),

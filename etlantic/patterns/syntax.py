@@ -9,7 +9,7 @@ import attrs
 from etlantic.patterns import charsets
 from etlantic.patterns.charsets import CharSet
 from etlantic.patterns.templates import Template
-from etlantic.patterns.tree import Anchor, Choice, Group, Node, Repeat, Sequence
+from etlantic.patterns.tree import Anchor, Choice, Group, Node, Repeat, Sequence, walk
 
 _QUANTIFIERS = {(0, None): "*", (1, None): "+", (0, 1): "?"}
 
@@ -38,6 +38,8 @@ class Syntax:
     script: str = r"\p{%s}"
     # Written before a pattern that can match nothing.
     empty_match_guard: str = ""
+    # Something that never matches, for a library that would otherwise read [Kk] as k in any case.
+    case_pair_padding: str = ""
 
     def pattern(self, node: Node, groups: tuple[int, ...] = ()) -> str:
         """Write a pattern in which only `groups` capture, numbered from 1 in that order."""
@@ -49,7 +51,10 @@ class Syntax:
             case Sequence(parts):
                 return "".join(self.pattern(part, groups) for part in parts)
             case Choice(parts):
-                return f"(?:{'|'.join(self.pattern(part, groups) for part in parts)})"
+                options = [self.pattern(part, groups) for part in parts]
+                if self.case_pair_padding and _is_case_pair(node):
+                    options.append(self.case_pair_padding)
+                return f"(?:{'|'.join(options)})"
             case Group(body, number):
                 inner = self.pattern(body, groups)
                 return f"({inner})" if number in groups else inner
@@ -75,7 +80,14 @@ class Syntax:
         )
         if not listed:
             return "(?s:.)" if members.negated else rf"[^{_range(0, charsets.LAST_CODE_POINT)}]"
-        return f"[{'^' * members.negated}{listed}]"
+        return f"[{'^' * members.negated}{listed}{self.case_pair_padding * _is_case_pair(members)}]"
+
+
+def _is_case_pair(node: Node) -> bool:
+    """Whether the only characters named are the two cases of one ASCII letter."""
+    named = {span for each in walk(node) if isinstance(each, CharSet) for span in each.ranges}
+    capital = min(named, default=(0, 0))[0]
+    return chr(capital).isupper() and named == {(capital, capital), (capital + 32, capital + 32)}
 
 
 def _character(code: int) -> str:

@@ -5,7 +5,13 @@ from etlantic.backend.regex import RegexLibrary
 from etlantic.backend.sql.expressions import SqlOp
 from etlantic.patterns.syntax import Syntax, automaton_anchors
 
-_RE2 = Syntax(automaton_anchors(r"\b", r"\B"), group_reference="\\%d", replacement_escapes={"\\": "\\\\"})
+_RE2 = Syntax(
+    automaton_anchors(r"\b", r"\B"),
+    group_reference="\\%d",
+    replacement_escapes={"\\": "\\\\"},
+    # Among alternatives, RE2's [Kk] gains the Kelvin sign or loses a case. No text holds a surrogate.
+    case_pair_padding=r"\x{d800}",
+)
 
 
 def _all(op: SqlOp) -> str:

@@ -50,6 +50,13 @@ def _like(op: SqlOp) -> str:
     return fill(op, "({0} LIKE {1} ESCAPE '\\')")
 
 
+def _split(op: SqlOp) -> str:
+    if op.is_constant(1) and op.constant(1):
+        return fill(op, "string_split({0}, {1})")
+    # A null separator would give the whole text, and an empty one no piece of an empty text.
+    return fill(op, "CASE WHEN {1} IS NULL THEN NULL WHEN {0} = '' THEN [''] ELSE string_split({0}, {1}) END")
+
+
 LOWERINGS: dict[str, Lowering] = {
     **DERIVED_STRINGS,
     "dtcs:lower": casing.lower,
@@ -81,6 +88,5 @@ LOWERINGS: dict[str, Lowering] = {
     "dtcs:position": "CAST(instr({0}, {1}) - 1 AS INTEGER)",
     "internal:nth_position": _nth_position,
     "internal:like": _like,
-    # A null separator would give the whole text.
-    "internal:split": "CASE WHEN {1} IS NOT NULL THEN string_split({0}, {1}) END",
+    "internal:split": _split,
 }

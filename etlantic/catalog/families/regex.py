@@ -166,11 +166,13 @@ def _regex_split(node: Call) -> Expr:
     if not source or (plain := plain_text(parse(source).root)):
         return call("dtcs:split", text, source and plain, *limit)
     pieces = call("internal:regex_split", text, pattern)
+    if not limit:
+        return pieces
     separators = call("dtcs:regex_extract_all", text, pattern)
     # There is one separator fewer than there are pieces, unless an empty one at the start was passed over.
     surplus = minus(call("etlantic:size", separators), call("etlantic:size", pieces))
     return _limited(
-        node, pieces, _total_length(_first(separators, at_least(plus(limit[0] if limit else 0, surplus), 0)))
+        node, pieces, _total_length(_first(separators, at_least(plus(limit[0], surplus), 0)))
     )
 
 
