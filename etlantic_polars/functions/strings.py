@@ -115,25 +115,20 @@ def _translate(op: PolarsOp) -> pl.Expr:
     return _unless_null(op, op.args[0].str.replace_many(mapping) if mapping else op.args[0], 1, 2)
 
 
-def _characters_before(op: PolarsOp, text: pl.Expr, byte_offset: pl.Expr) -> pl.Expr:
-    """Polars' searches count bytes, and give null for absent."""
-    found = op.bind(byte_offset)
-    before = text.cast(pl.Binary).bin.head(found.fill_null(0)).cast(pl.String, strict=False).str.len_chars()
-    offset = pl.when(found.is_null()).then(-1).otherwise(before.cast(pl.Int32))
-    return _unless_null(op, offset, *range(len(op.args)))
+def _offset(op: PolarsOp, found: pl.Expr) -> pl.Expr:
+    """Polars' searches give null for absent."""
+    return _unless_null(op, found.cast(pl.Int32).fill_null(-1), *range(len(op.args)))
 
 
 def _position(op: PolarsOp) -> pl.Expr:
     text, needle = op.bound
-    return _characters_before(op, text, text.str.find(needle, literal=True))
+    return _offset(op, text.str.find(needle, literal=True))
 
 
 def _nth_position(op: PolarsOp) -> pl.Expr:
     text, needle, number = op.bound
-    starts = text.str.find_many(
-        pl.concat_list(pl.when(needle != "").then(needle).otherwise(pl.lit(" "))), overlapping=True
-    )
-    return _characters_before(op, text, starts.list.get(number - 1, null_on_oob=True))
+    needles = pl.concat_list(pl.when(needle != "").then(needle).otherwise(pl.lit(" ")))
+    return _offset(op, text.str.find_many(needles, overlapping=True).list.get(number - 1, null_on_oob=True))
 
 
 def _like(op: PolarsOp) -> pl.Expr:

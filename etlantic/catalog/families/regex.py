@@ -114,7 +114,7 @@ def _replace(node: Call) -> Expr:
         return call("internal:regex_replace", text, pattern, replacement)
     # A replacement from the data is text with backslash escapes. Groups would have to be known before the run.
     stray = call("dtcs:regex_contains", call("dtcs:regex_replace", replacement, r"(?s)\\.", ""), r"[$\\]")
-    inserted = call("dtcs:regex_replace", replacement, r"(?s)\\(.)", "$1")
+    inserted = call("dtcs:coalesce", call("dtcs:regex_replace", replacement, r"(?s)\\(.)", "$1"), "")
     value = if_present(node, call("internal:regex_replace", text, pattern, inserted))
     return fail_if(call("dtcs:and", stray, call("dtcs:regex_contains", text, pattern)), Code.BAD_VALUE, value)
 
@@ -226,7 +226,7 @@ define("internal:split", 2, textual(TEXT, returns=STRINGS))
 define("internal:regex_test", 3, lambda signature: t.Boolean)
 define("internal:regex_first", 3, lambda signature: TEXT)
 define("internal:regex_all", 3, lambda signature: STRINGS)
-# The replacement alone may come from the data, and is then plain text.
+# The replacement alone may come from the data, and is then plain text and never null.
 define("internal:regex_replace", 3, lambda signature: TEXT)
 define("internal:regex_split", 2, lambda signature: STRINGS)
 
