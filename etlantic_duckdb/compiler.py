@@ -12,7 +12,6 @@ from etlantic.backend import RELATIONAL_ACTIONS, Compiler, Executable, Field, Pr
 from etlantic.backend.lowering import gather_lowerings
 from etlantic.backend.program import column_name
 from etlantic.errors import Code, EtlanticError
-from etlantic.types import model as t
 from etlantic.types.values import Misfit
 from etlantic_duckdb import runtime, types
 from etlantic_duckdb.files import DuckDBFiles
@@ -87,10 +86,10 @@ class DuckDBCompiler(Compiler[Connection]):
         handle = table.handle
         if isinstance(handle, pa.Table):
             return handle
-        durations = [position for position, field in enumerate(table.schema) if field.type is t.Duration]
+        durations = [position for position, field in enumerate(table.schema) if field.type.kind == "duration"]
         if durations:
             # Arrow cannot cast DuckDB's month-day-nanosecond interval to a duration.
-            columns = ["epoch_us({0})" if field.type is t.Duration else "{0}" for field in table.schema]
+            columns = ["epoch_us({0})" if field.type.kind == "duration" else "{0}" for field in table.schema]
             handle = self._select(table, columns, connection)
         data = handle.to_arrow_table()
         for position in durations:

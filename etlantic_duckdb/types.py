@@ -22,6 +22,7 @@ _NAMES: dict[t.DataType, str] = {
     t.Binary: "BLOB",
     t.Date: "DATE",
     t.Time: "TIME",
+    t.Days: "INTERVAL",
     t.Duration: "INTERVAL",
     t.Naive: "TIMESTAMP",
 }
@@ -71,7 +72,7 @@ def typed_parameter(placeholder: str, ours: t.DataType) -> str:
     """Without a cast, the bound value would choose the type."""
     if isinstance(ours, t.Datetime) and ours.zone:
         return f"make_timestamptz(CAST({placeholder} AS BIGINT))"
-    if ours is t.Duration:
+    if ours.kind == "duration":
         return f"to_microseconds(CAST({placeholder} AS BIGINT))"
     return f"CAST({placeholder} AS {type_name(ours)})"
 
@@ -82,7 +83,7 @@ def bindable(value: Any, ours: t.DataType) -> Any:
         return None
     if isinstance(ours, t.Datetime) and ours.zone:
         return (value - _EPOCH) // _MICROSECOND
-    if ours is t.Duration:
+    if ours.kind == "duration":
         return value // _MICROSECOND
     # As text, NaN cannot be taken for null, nor a long decimal for a float.
     return format(value, "f") if ours.kind == "decimal" else repr(value) if ours.kind == "float" else value

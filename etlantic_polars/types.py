@@ -25,6 +25,7 @@ _DTYPES: dict[t.DataType, pl.DataType] = {
     t.Binary: pl.Binary(),
     t.Date: pl.Date(),
     t.Time: pl.Time(),
+    t.Days: pl.Duration("us"),
     t.Duration: pl.Duration("us"),
 }
 _OURS: dict[type, t.DataType] = {type(theirs): ours for ours, theirs in _DTYPES.items()} | {

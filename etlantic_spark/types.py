@@ -32,8 +32,8 @@ def typed_parameter(placeholder: str, ours: t.DataType) -> str:
     """PySpark would read a datetime in the machine's zone, so times travel as numbers or text."""
     if isinstance(ours, t.Datetime) and ours.zone:
         return f"timestamp_micros(CAST({placeholder} AS BIGINT))"
-    if ours is t.Duration:
-        return f"(INTERVAL '0 00:00:00.000001' DAY TO SECOND * CAST({placeholder} AS BIGINT))"
+    if ours.kind == "duration":
+        return f"CAST(make_dt_interval(0, 0, 0, 0.000001) * CAST({placeholder} AS BIGINT) AS {type_name(ours)})"
     return f"CAST({placeholder} AS {type_name(ours)})"
 
 
@@ -43,7 +43,7 @@ def bindable(value: Any, ours: t.DataType) -> Any:
         return None
     if isinstance(ours, t.Datetime) and ours.zone:
         return (value - _EPOCH) // _MICROSECOND
-    if ours is t.Duration:
+    if ours.kind == "duration":
         return value // _MICROSECOND
     if ours.kind in ("date", "time", "datetime"):
         return value.isoformat()

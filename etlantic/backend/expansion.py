@@ -103,6 +103,8 @@ class Expander:
             traits = node.own_traits & ~CAN_FAIL
             bare = Call(node.function, tuple(args), node.type, nullable or bool(failures), traits, mode, origin)
         value = yield from self._lower(bare, entry, total or bool(failures), live, native=node is walk.native)
+        if isinstance(value, Literal) and not value.nullable:
+            return value
         for failure in failures:
             conditions = [self._present(arg) for arg in args] if scalar and entry.passes_nulls else []
             if failure.when:

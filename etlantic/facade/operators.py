@@ -12,6 +12,7 @@ from etlantic.catalog.registry import call, cast, type_literal
 from etlantic.catalog.terms import negate
 from etlantic.errors import Code, EtlanticError
 from etlantic.facade.building import Symbol, apply, text, wrap
+from etlantic.facade.temporal import temporal_arithmetic
 from etlantic.ir.expressions import Expr, Literal, is_call
 from etlantic.types import model as t
 
@@ -23,7 +24,7 @@ Build = Callable[..., Expr]
 
 def _arithmetic(function: str) -> Build:
     def build(scope: Scope, left: Expr, right: Expr) -> Expr:
-        return scope.call(function, left, right)
+        return temporal_arithmetic(scope, function, left, right) or scope.call(function, left, right)
 
     return build
 

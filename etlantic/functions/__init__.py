@@ -5,12 +5,15 @@
 from etlantic.functions.aggregates import *
 from etlantic.functions.arithmetic import *
 from etlantic.functions.casts import *
+from etlantic.functions.dates import *
+from etlantic.functions.formats import *
 from etlantic.functions.hashes import *
 from etlantic.functions.logic import *
 from etlantic.functions.math import *
 from etlantic.functions.regex import *
 from etlantic.functions.sql import *
 from etlantic.functions.strings import *
+from etlantic.functions.zones import *
 
 __all__ = [name for name, value in globals().items() if callable(value) and not name.startswith("_")]
 

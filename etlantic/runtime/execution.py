@@ -14,6 +14,8 @@ from etlantic.backend.compiler import Compiler, Executable
 from etlantic.backend.failures import engine_errors, remember
 from etlantic.backend.planner import Planner
 from etlantic.backend.program import Program, Table
+from etlantic.catalog.temporal.offsets import constant_offset
+from etlantic.catalog.temporal.ticks import SECOND
 from etlantic.errors import Code, EtlanticError, suggest
 from etlantic.ir import relations as r
 from etlantic.ir.definition import Definition, InputPort, OutputPort
@@ -74,7 +76,7 @@ def execute(
     """Each output as a lazy dataset."""
     given = {port: table.schema for port, table in tables.items()}
     compiled = compile_definition(definition, session.compiler, session.zone, given)
-    handles = compiled._build(tables, {**values, **run_constants()}, session)
+    handles = compiled._build(tables, {**values, **run_constants(session.zone)}, session)
     leases = frozenset().union(*(table.leases for table in tables.values()))
     return {
         port.name: Dataset(session, Table(handles[port.name], _detached(port.relation.schema), leases=leases))
@@ -82,12 +84,13 @@ def execute(
     }
 
 
-def run_constants() -> dict[str, Any]:
+def run_constants(zone: str) -> dict[str, Any]:
     """What is fixed for one run. A decomposition reads these as parameters; no user's name can start with `$`."""
-    entropy = os.urandom(24)
+    now, entropy = dt.datetime.now(dt.UTC), os.urandom(24)
     run_id = entropy[:16].hex()
     return {
-        "$now": dt.datetime.now(dt.UTC),
+        "$now": now,
+        "$today": (now + dt.timedelta(microseconds=constant_offset(int(now.timestamp()) * SECOND, zone))).date(),
         "$run_id": f"{run_id[:8]}-{run_id[8:12]}-4{run_id[13:16]}-a{run_id[17:20]}-{run_id[20:]}",
         "$seed": int.from_bytes(entropy[16:]) >> 2,
     }

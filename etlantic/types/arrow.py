@@ -45,6 +45,8 @@ def to_arrow_type(ours: t.DataType) -> pa.DataType:
             return pa.decimal128(ours.precision, ours.scale)
         case t.Datetime():
             return pa.timestamp("us", ours.zone)
+        case t.Days:
+            return _TO_ARROW[t.Duration]
         case t.List():
             return pa.list_(to_arrow_type(ours.element))
         case t.Map():

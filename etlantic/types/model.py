@@ -9,6 +9,7 @@ from typing import ClassVar, Self
 import attrs
 
 from etlantic.errors import Code, EtlanticError
+from etlantic.types.zones import is_zone_label
 
 MAX_PRECISION = 38
 
@@ -182,15 +183,8 @@ def quote_name(name: str) -> str:
 
 def check_zone(zone: object) -> str:
     """`zone`, if it is an IANA name or a fixed offset such as `+02:00`."""
-    import zoneinfo
-
-    if isinstance(zone, str):
-        if re.fullmatch(r"UTC|[+-](0[0-9]|1[0-7]):[0-5][0-9]", zone):
-            return zone
-        try:
-            return zoneinfo.ZoneInfo(zone).key
-        except (KeyError, ValueError, OSError):
-            pass
+    if zone == "UTC" or (isinstance(zone, str) and is_zone_label(zone)):
+        return str(zone)
     raise EtlanticError(Code.BAD_ARGUMENT, f"{zone!r} is not a time zone. Use an IANA name such as 'Europe/Paris'.")
 
 
@@ -201,6 +195,8 @@ Binary = Primitive("binary", "binary")
 Date = Primitive("date", "date")
 Time = Primitive("time", "time")
 Duration = Primitive("duration", "interval day to second")
+# The difference of two dates. As in Spark, a cast to a number or to text counts days.
+Days = Primitive("duration", "interval day")
 Int8, Int16, Int32, Int64 = Integer(8), Integer(16), Integer(32), Integer(64)
 Float32, Float64 = Float(32), Float(64)
 Naive, Zoned = Datetime(), Datetime("UTC")

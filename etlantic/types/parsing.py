@@ -91,7 +91,10 @@ class _Reader:
         if word in ("array", "list", "map", "struct", "object"):
             return self.nested(word, depth + 1)
         if word == "interval":
-            self.expect("day", "to", "second")
+            self.expect("day")
+            if not self.take("to"):
+                return t.Days
+            self.expect("second")
             return t.Duration
         if word == "timestamp" and self.take("("):
             zone = self.name()

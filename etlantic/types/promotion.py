@@ -7,7 +7,9 @@ from etlantic.types.model import (
     DataType,
     Date,
     Datetime,
+    Days,
     Decimal,
+    Duration,
     Float,
     Float64,
     Int64,
@@ -47,6 +49,8 @@ def common_type(left: DataType, right: DataType, *, lenient: bool = False) -> Da
             return None
         merged = [common_type(a, b, lenient=lenient) for a, b in zip(left.children, right.children, strict=True)]
         return None if None in merged else with_children(left, (child for child in merged if child))
+    if left.kind == right.kind == "duration":
+        return Duration
     if isinstance(left, Datetime) and isinstance(right, Datetime):
         return Zoned if lenient or (left.zone and right.zone) else None
     for one, other in ((left, right), (right, left)):
@@ -71,7 +75,7 @@ def _common_number(left: DataType, right: DataType) -> DataType:
 
 def widens(source: DataType, target: DataType) -> bool:
     """Whether every value of `source` is also a value of `target`."""
-    if source == target or source is Null:
+    if source == target or source is Null or (source is Days and target is Duration):
         return True
     match source, target:
         case (Integer(), Integer()) | (Float(), Float()):

@@ -15,7 +15,7 @@ class DataType:
     """A type as PySpark spells it. It equals the real PySpark object of the same type."""
 
     _type_name: ClassVar[str]
-    _portable: ClassVar[t.DataType]
+    _portable: t.DataType
 
     @classmethod
     def typeName(cls) -> str:
@@ -163,11 +163,13 @@ class DayTimeIntervalType(_Parameterised):
     DAY, HOUR, MINUTE, SECOND = range(4)
 
     def __init__(self, startField: int | None = None, endField: int | None = None) -> None:
-        if (startField, endField) not in ((None, None), (self.DAY, self.SECOND)):
+        if startField == self.DAY and endField in (None, self.DAY):
+            self._portable = t.Days
+        elif (startField, endField) not in ((None, None), (self.DAY, self.SECOND)):
             raise EtlanticError(Code.UNSUPPORTED_NAME, "Intervals run from day to second. Use DayTimeIntervalType().")
 
     def __repr__(self) -> str:
-        return "DayTimeIntervalType(0, 3)"
+        return f"DayTimeIntervalType(0, {self.DAY if self._portable is t.Days else self.SECOND})"
 
 
 class ArrayType(DataType):
@@ -317,6 +319,8 @@ def to_spark_type(portable: t.DataType) -> DataType:
             return MapType(to_spark_type(portable.key), to_spark_type(portable.value))
         case t.Struct():
             return spark_schema((name, child, True) for name, child in portable.fields)
+    if portable is t.Days:
+        return DayTimeIntervalType(DayTimeIntervalType.DAY)
     return TimeType() if portable is t.Time else _PLAIN[portable]()
 
 

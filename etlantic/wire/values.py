@@ -66,7 +66,7 @@ def encode_value(value: Any, of: t.DataType) -> Any:
             return format(value, "f")
         case t.Float():
             return repr(value)
-    return value.hex() if of is t.Binary else value // _MICROSECOND if of is t.Duration else value.isoformat()
+    return value.hex() if of is t.Binary else value // _MICROSECOND if of.kind == "duration" else value.isoformat()
 
 
 _READERS: dict[str, Any] = {

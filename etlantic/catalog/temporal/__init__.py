@@ -1,0 +1,1 @@
+"""What the date and time families decompose into. An engine lowers only the few functions in `ticks` and `text`."""

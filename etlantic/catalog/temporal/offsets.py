@@ -1,0 +1,171 @@
+"""Between instants and wall-clock times, through tables of offsets that are the same for every engine."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from etlantic.catalog.registry import Nulls, call, define, takes
+from etlantic.catalog.temporal.text import offset_micros, position
+from etlantic.catalog.temporal.ticks import DAY, SECOND, Ticks, choose, lookup
+from etlantic.catalog.terms import null, run_zone
+from etlantic.ir.expressions import Call, Expr, Literal
+from etlantic.types import model as t
+from etlantic.types.zones import CYCLE_SECONDS, CYCLE_START, DAY_SECONDS, Rules, rules_of, zone_names
+
+# What a table is looked up by: an instant, or a wall-clock time that is read
+#   BEFORE    with the offset before a change: the earlier of two instants, and later than a gap by its length
+#   AFTER     with the offset after it: the later of two instants, and earlier than a gap by its length
+#   MIDNIGHT  as BEFORE, but a midnight inside a gap means the gap's end
+INSTANT, BEFORE, AFTER, MIDNIGHT = "instant", "before", "after", "midnight"
+
+_FIRST_SECOND = -(1 << 32)
+_LAST_SECOND = CYCLE_START + CYCLE_SECONDS
+_ZONE_SPAN = 9 << 30
+
+
+def wall_time(instant: Ticks, zone: Expr | None = None) -> Ticks:
+    """What clocks show at `instant`, in the run's zone unless another is given."""
+    return Ticks(call("internal:shift_zone", instant.expr, zone or run_zone(), INSTANT))
+
+
+def instant_of(wall: Ticks, zone: Expr | None = None, reading: str = BEFORE) -> Ticks:
+    return Ticks(call("internal:shift_zone", wall.expr, zone or run_zone(), reading))
+
+
+def instant_near(wall: Ticks, original: Ticks, zone: Expr | None = None) -> Ticks:
+    """As `instant_of`, but of two instants the one with the same offset as `original`."""
+    return Ticks(call("internal:shift_zone_near", wall.expr, zone or run_zone(), original.expr))
+
+
+def local_days(value: Expr, zone: Expr | None = None) -> Ticks:
+    return Ticks(value) if value.type is t.Date else local_micros(value, zone) // DAY
+
+
+def local_micros(value: Expr, zone: Expr | None = None) -> Ticks:
+    """The wall-clock time of a date, or of a datetime of either kind."""
+    if value.type is t.Date:
+        return Ticks(value) * DAY
+    return wall_time(Ticks(value), zone) if is_zoned(value.type) else Ticks(value)
+
+
+def is_zoned(found: t.DataType) -> bool:
+    return isinstance(found, t.Datetime) and found.zone is not None
+
+
+def own_zone(value: Expr) -> Expr | None:
+    """The zone in the type of `value`, by which the DTCS functions go."""
+    return Literal(value.type.zone, t.String) if isinstance(value.type, t.Datetime) and value.type.zone else None
+
+
+class _Table(NamedTuple):
+    """A step function. A search starts at the last step before the key's bucket, and takes `probes` halvings."""
+
+    keys: str
+    offsets: str
+    starts: str
+    bucket: int
+    probes: int
+    cycles: bool
+
+
+def _steps(rules: Rules, reading: str) -> Iterator[tuple[int, int]]:
+    """Each second from which another offset applies."""
+    yield _FIRST_SECOND, rules.offsets[0]
+    for change, (before, after) in zip(rules.changes, pairwise(rules.offsets), strict=True):
+        if reading == INSTANT:
+            yield change, after
+            continue
+        end = change + (min if reading == AFTER else max)(before, after)
+        midnight = end - end % DAY_SECONDS
+        if reading == MIDNIGHT and change + before < midnight < end:
+            yield midnight, midnight - change
+        yield end, after
+
+
+@lru_cache(maxsize=64)
+def _table(zones: tuple[Rules, ...], reading: str) -> _Table:
+    steps = [
+        (number * _ZONE_SPAN + second, offset)
+        for number, rules in enumerate(zones)
+        for second, offset in _steps(rules, reading)
+    ]
+    keys = [key for key, _ in steps]
+    bucket = 1 << (24 if len(zones) == 1 else 28)
+    edges = range(_FIRST_SECOND, (len(zones) - 1) * _ZONE_SPAN + _LAST_SECOND + 2 * bucket, bucket)
+    starts = [bisect_right(keys, edge) - 1 for edge in edges]
+    probes = max(b - a for a, b in pairwise(starts)).bit_length()
+    # A probe may look past the last step.
+    keys += [edges[-1]] * (1 << probes)
+    cycles = any(rules.changes and rules.changes[-1] > CYCLE_START for rules in zones)
+    return _Table(_text(keys), _text(offset for _, offset in steps), _text(starts), bucket, probes, cycles)
+
+
+def _text(numbers: Iterable[int]) -> str:
+    return ",".join(map(str, numbers))
+
+
+def _into_cycle(second: Ticks) -> Ticks:
+    """The same second of a year with the same calendar, in the 28 years that end the tables."""
+    centuries = ((second - CYCLE_START) // DAY_SECONDS * 4 + 146_099) // 146_097
+    skipped_leap_days = centuries - centuries // 4 - 1
+    # A skipped day moves the weekdays by one, and 16 years (5,844 days) move them back.
+    cycled = (second - CYCLE_START + skipped_leap_days * (5845 * DAY_SECONDS)) % CYCLE_SECONDS + CYCLE_START
+    return choose(second < CYCLE_START, second, cycled)
+
+
+def _search(micros: Ticks, zones: tuple[Rules, ...], number: Ticks, reading: str) -> Ticks:
+    table = _table(zones, reading)
+    second = micros // SECOND
+    last = _into_cycle(second) if table.cycles else choose(second > _LAST_SECOND, _LAST_SECOND, second)
+    key = choose(second < _FIRST_SECOND, _FIRST_SECOND, last) + number * _ZONE_SPAN
+    index = Ticks(lookup((key - _FIRST_SECOND) // table.bucket, table.starts))
+    for stride in (1 << probe for probe in reversed(range(table.probes))):
+        index += choose(Ticks(lookup(index + stride, table.keys)) <= key, stride, 0)
+    return Ticks(lookup(index, table.offsets)) * SECOND
+
+
+def constant_offset(micros: int, zone: str, reading: str = INSTANT) -> int:
+    """The offset in microseconds, for a value that is known in Python."""
+    second = _into_cycle(Ticks(micros // SECOND)).constant
+    assert second is not None
+    steps = list(_steps(rules_of(zone), reading))
+    return steps[max(bisect_right(steps, second, key=lambda step: step[0]) - 1, 0)][1] * SECOND
+
+
+def _offset(micros: Ticks, zone: Expr, reading: str) -> Ticks:
+    if not isinstance(zone, Literal):
+        numbers: dict[Rules, int] = {}
+        by_name = [numbers.setdefault(rules_of(name), len(numbers)) for name in zone_names()]
+        number = Ticks(lookup(position(zone, zone_names()) - 1, _text(by_name)))
+        return _search(micros, tuple(numbers), number, reading).or_else(offset_micros(zone))
+    if zone.value is None:
+        return Ticks(null(t.Int64))
+    rules = rules_of(zone.value)
+    if micros.constant is not None or not rules.changes:
+        return Ticks(constant_offset(micros.constant or 0, zone.value, reading))
+    return _search(micros, (rules,), Ticks(0), reading)
+
+
+def _shift(node: Call) -> Expr:
+    micros, zone, reading = Ticks(node.args[0]), node.args[1], node.args[2]
+    assert isinstance(reading, Literal)
+    offset = _offset(micros, zone, reading.value)
+    return (micros + offset if reading.value == INSTANT else micros - offset).expr
+
+
+def _shift_near(node: Call) -> Expr:
+    wall, zone, original = Ticks(node.args[0]), node.args[1], Ticks(node.args[2])
+    earlier = wall - _offset(wall, zone, BEFORE)
+    if isinstance(zone, Literal) and not rules_of(zone.value).changes:
+        return earlier.expr
+    offset = _offset(original, zone, INSTANT)
+    return choose(_offset(wall - offset, zone, INSTANT).equals(offset), wall - offset, earlier).expr
+
+
+# Null for a zone that does not exist.
+define("internal:shift_zone", 3, takes(t.Int64, t.String, returns=t.Int64), nulls=Nulls.STRICT, decompose=_shift)
+define("internal:shift_zone_near", 3, takes(t.Int64, t.String, t.Int64, returns=t.Int64), decompose=_shift_near)

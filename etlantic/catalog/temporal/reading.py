@@ -1,0 +1,211 @@
+"""Text as dates and times. Each function gives null for text that it cannot read.
+
+An engine's own parser is fast but has its own idea of what to accept. It gets only the usual spellings, picked out by a
+regular expression; the remaining rows are taken apart field by field.
+"""
+
+from __future__ import annotations
+
+import datetime as dt
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from etlantic.catalog.registry import Nulls, call, define, type_literal
+from etlantic.catalog.temporal.calendar import date_field, make_days
+from etlantic.catalog.temporal.offsets import instant_of
+from etlantic.catalog.temporal.text import (
+    capture,
+    fraction_micros,
+    matches,
+    number,
+    offset_micros,
+    position,
+    unless_read,
+)
+from etlantic.catalog.temporal.ticks import DAY, HOUR, MINUTE, SECOND, Ticks, choose, named_type
+from etlantic.catalog.temporal.writing import DIRECTIVES
+from etlantic.catalog.terms import any_of, case, is_null, is_present, negate, null
+from etlantic.ir.expressions import Call, Expr, Literal, ParamRef
+from etlantic.patterns import datetime_formats as f
+from etlantic.patterns.datetime_syntax import any_case, escape, syntax_of, whole
+from etlantic.types import model as t
+from etlantic.types.zones import OFFSET_SYNTAX
+
+NOW = ParamRef("$now", t.Zoned, False)
+TODAY = ParamRef("$today", t.Date, False)
+
+# What Spark's casts accept.
+BLANKS = r"[\x00-\x20\x7f]*"
+_GAP = r"[\t-\r ]+"
+_DATE = whole(rf"{BLANKS}([+-]?[0-9]{{4,7}})(?:-([0-9]{{1,2}})(?:-([0-9]{{1,2}})(?:[ T](?s:.*))?)?)?{BLANKS}")
+_SECONDS = r":([0-9]{1,2})(?:\.([0-9]+)?)?"
+_CLOCK = rf"([0-9]{{1,2}})(?::([0-9]{{1,2}})(?:{_SECONDS}(?:[\x00-\x20]*{OFFSET_SYNTAX})?)?)?"
+_DATETIME = rf"([+-]?[0-9]{{4,6}})(?:-([0-9]{{1,2}})(?:-([0-9]{{1,2}})(?:[ T]{_CLOCK})?)?)?"
+_CLOCK_ALONE = rf"\A(?:T|{BLANKS}[0-9]{{1,2}}:)"
+_TRAILING_OFFSET = rf":[0-9]+:[0-9]+(?:\.[0-9]*)?[\x00-\x20]*({OFFSET_SYNTAX}){BLANKS}\z"
+
+# What every engine's parser reads alike.
+_USUAL_DATE = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
+_USUAL_CLOCK = r"[ T](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,6})?"
+_USUAL_FIELDS = {"year": "[1-9][0-9]{3}", "hour": "[01][0-9]|2[0-3]", "minute": "[0-5][0-9]", "second": "[0-5][0-9]"}
+
+
+def read_date(text: Expr) -> Expr:
+    """As a cast reads it."""
+    return _known(text, _USUAL_DATE, dt.date.fromisoformat, t.Date) or call("internal:read_date", text)
+
+
+def _read_date(node: Call) -> Expr:
+    (text,) = node.args
+    usual = call("internal:read_iso", case(matches(text, whole(_USUAL_DATE)), text), type_literal(t.Date))
+    rest = unless_read(text, usual)
+    year, month, day = (capture(rest, _DATE, group) for group in (1, 2, 3))
+    return call("dtcs:coalesce", usual, make_days(number(year), number(month, 1), number(day, 1)).to(t.Date))
+
+
+def read_datetime(text: Expr, target: t.Datetime) -> Expr:
+    """As a cast reads it. An offset in the text is ignored for a naive target."""
+    plain_syntax = f"{_USUAL_DATE}(?:{_USUAL_CLOCK})?"
+    if known := _known(text, plain_syntax, dt.datetime.fromisoformat, t.Naive):
+        return instant_of(Ticks(known)).to(target) if target.zone else known
+    plain = matches(text, whole(plain_syntax))
+    other = case(negate(plain), text)
+    before_offset = capture(other, whole(f"({_USUAL_DATE}{_USUAL_CLOCK})(?:Z|[+-][0-9]{{2}}:[0-9]{{2}})"))
+    usual = call("internal:read_iso", case(plain, text, before_offset), type_literal(t.Naive))
+    offset_text = capture(other, _TRAILING_OFFSET)
+    offset = offset_micros(offset_text)
+
+    rest = unless_read(other, before_offset)
+    syntax = whole(f"{BLANKS}{_DATETIME}{BLANKS}")
+    year, month, day = (capture(rest, syntax, group) for group in (1, 2, 3))
+    days = make_days(number(year), number(month, 1), number(day, 1))
+    if target.zone:
+        # Spark takes a time of day alone to be today's.
+        syntax = whole(f"(?:{BLANKS}[+-]?[0-9]{{4,6}}-[0-9]+-[0-9]+[ T]|T|{BLANKS}){_CLOCK}{BLANKS}")
+        today = ((Ticks(NOW) + offset) // DAY).or_else(Ticks(TODAY))
+        days = days.or_else(today.only_if(matches(case(matches(rest, _CLOCK_ALONE), rest), syntax)))
+    wall = Ticks(usual).or_else(days * DAY + _clock(rest, syntax, 1 if target.zone else 4))
+    if target.zone:
+        return choose(is_null(offset_text), instant_of(wall), wall - offset).to(target)
+    return wall.only_if(any_of([is_null(offset_text), is_present(offset.expr)])).to(target)
+
+
+def read_time(text: Expr) -> Expr:
+    """As a cast reads it."""
+    syntax = whole(rf"{BLANKS}T?([0-9]{{1,2}}):([0-9]{{1,2}})(?:{_SECONDS})?{BLANKS}")
+    return _clock(text, syntax, 1).only_if(matches(text, syntax)).to(t.Time)
+
+
+def read_duration(text: Expr, target: t.DataType) -> Expr:
+    """As a cast reads it: `1 02:03:04.5`, or for whole days `1`; alone or inside `INTERVAL '...' DAY TO SECOND`."""
+    clock = "" if target is t.Days else r" ([0-9]{1,2}):([0-9]{1,2}):([0-9]{1,2})(?:\.([0-9]{1,9}))?"
+    length = f"[+-]?([0-9]{{1,9}}){clock}"
+    first, *units = map(any_case, str(target).split())
+    spelled_out = whole(rf"{BLANKS}{first}{_GAP}[+-]?'{length}'{_GAP}{_GAP.join(units)}{BLANKS}")
+    text = case(any_of([matches(text, whole(f"{BLANKS}{length}{BLANKS}")), matches(text, spelled_out)]), text)
+    sign = choose(matches(text, r"\A[^-]*-[^-]*\z"), -1, 1)
+    days = number(capture(text, length)).within(0, t.Int64.max // DAY) * (sign * DAY)
+    if target is t.Days:
+        return days.to(target)
+    return Ticks(call("dtcs:add", days.expr, (_clock(text, length, 2) * sign).expr, mode="null")).to(target)
+
+
+def _clock(text: Expr, syntax: str, first_group: int) -> Ticks:
+    hour, minute, second, fraction = (capture(text, syntax, first_group + index) for index in range(4))
+    return _since_midnight(number(hour, 0), number(minute, 0), number(second, 0), fraction_micros(fraction))
+
+
+def _since_midnight(hour: Ticks, minute: Ticks, second: Ticks, micros: Ticks) -> Ticks:
+    return hour.within(0, 23) * HOUR + minute.within(0, 59) * MINUTE + second.within(0, 59) * SECOND + micros
+
+
+def _known(text: Expr, syntax: str, parse: Callable[[str], object], target: t.DataType) -> Literal | None:
+    """A literal in the usual spelling, read at once so that a comparison with it can reach a file's statistics."""
+    if isinstance(text, Literal) and re.fullmatch(syntax, text.value or ""):
+        with suppress(ValueError):
+            return Literal(parse(text.value), target)
+    return None
+
+
+def read_formatted(text: Expr, tokens: f.Format) -> tuple[Ticks, Ticks | None]:
+    """The wall-clock time that `text` gives, and its offset if the format has one. An absent offset is null."""
+    if not (native := _native_format(tokens)):
+        return _read_fields(text, tokens)
+    directives, syntax = native
+    if directives == "%Y-%m-%d" and (known := _known(text, _USUAL_DATE, dt.datetime.fromisoformat, t.Naive)):
+        return Ticks(known), None
+    usual = call("internal:strptime", case(matches(text, syntax), text), directives, syntax)
+    return Ticks(usual).or_else(_read_fields(unless_read(text, usual), tokens)[0]), None
+
+
+def _native_format(tokens: f.Format) -> tuple[str, str] | None:
+    """Directives and the syntax of the usual spellings, if this format is one that every engine can parse."""
+    syntax_of(tokens)
+    fields = set(f.fields_of(tokens))
+    if not any(fields == {*[*DIRECTIVES, "fraction"][:count]} for count in (3, 5, 6, 7)):
+        return None
+    directives, syntax = "", ""
+    for token, after in zip(tokens, [*tokens[1:], None], strict=True):
+        match token:
+            case f.Text() if set(token.text) <= set(" ,-./:T_"):
+                directives += token.text
+                syntax += escape(token.text)
+            case f.Number() if token.width <= (4 if token.field == "year" else 2):
+                short = token.fewest == 1 and token.field != "year" and not isinstance(after, f.Number)
+                directives += DIRECTIVES[token.field]
+                syntax += f"({_USUAL_FIELDS.get(token.field, '[0-9]{2}')}{'|[0-9]' if short else ''})"
+            case f.Fraction() if directives.endswith("%S."):
+                directives += "%f"
+                syntax += f"([0-9]{{1,{min(token.digits, 6)}}})"
+            case _:
+                return None
+    return directives, whole(syntax)
+
+
+def _read_fields(text: Expr, tokens: f.Format) -> tuple[Ticks, Ticks | None]:
+    regex, groups = syntax_of(tokens)
+    texts = {field: capture(text, regex, group) for field, (group, _) in groups.items()}
+
+    def value(field: str, default: int) -> Ticks:
+        if field not in groups:
+            return Ticks(default)
+        token = groups[field][1]
+        if isinstance(token, f.Name):
+            start = call("dtcs:upper", call("dtcs:substr", texts[field], 0, 3))
+            return position(start, (word[:3].upper() for word in token.words)).or_else(default)
+        return number(texts[field], default)
+
+    year = value("short_year", -30) + 2000 if "short_year" in groups else value("year", 1970)
+    days = make_days(year, value("month", 1), value("day", 1))
+    if "day_of_year" in groups:
+        days += value("day_of_year", 1).within(1, 366) - 1
+        days = days.only_if(date_field(days, "year").equals(year))
+
+    half = value("half_day", 0)
+    afternoon = choose(half.equals(2), 12, 0)
+    hour = value("hour", 0)
+    if "hour_1_to_24" in groups:
+        hour = value("hour_1_to_24", 24).within(1, 24) % 24
+    if whole_day := next((texts[field] for field in ("hour", "hour_1_to_24") if field in groups), None):
+        if "half_day" in groups:
+            agreeing = hour.only_if(any_of([half.equals(0), half.equals(hour // 12 + 1)]))
+            hour = choose(is_null(whole_day), afternoon, agreeing)
+    else:
+        hour = value("hour_1_to_12", 12).within(1, 12) % 12 + value("hour_0_to_11", 0).within(0, 11) + afternoon
+
+    micros = fraction_micros(texts["fraction"]) if "fraction" in groups else Ticks(0)
+    wall = days * DAY + _since_midnight(hour, value("minute", 0), value("second", 0), micros)
+    wall = wall.only_if(matches(text, regex))
+    if "offset" not in groups:
+        return wall, None
+    offset = offset_micros(call("dtcs:upper", texts["offset"]))
+    return wall.only_if(any_of([is_null(texts["offset"]), is_present(offset.expr)])), offset
+
+
+define("internal:read_date", 1, lambda signature: t.Date, nulls=Nulls.STRICT, decompose=_read_date)
+# An engine without a parser of its own may leave this one to the slower way.
+# (text, directives, syntax): a naive datetime. The text has that syntax, with a group for each directive.
+define("internal:strptime", 3, lambda signature: t.Naive, nulls=Nulls.STRICT, decompose=lambda node: null(t.Naive))
+# (text, type): a date or naive datetime. The text is null or in the usual spelling, but the day may not exist.
+define("internal:read_iso", 2, named_type, nulls=Nulls.STRICT)

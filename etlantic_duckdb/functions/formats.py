@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+from etlantic.backend import Lowering, Op, fill
+from etlantic.backend.temporal import SHARED_FORMATS, by_constant
+
+
+def _strftime(op: Op[str]) -> str:
+    around_years = op.constant(1).split("%Y")
+    if len(around_years) == 1:
+        return fill(op, "strftime({0}, {1})")
+    # DuckDB pads and signs other years in its own way.
+    value = op.operand(0)
+    year = f"printf(CASE WHEN year({value}) = 0 THEN '%04d' ELSE '%+05d' END, year({value}))"
+    parts = (f"strftime({value}, {op.literal(part)})" if part else "''" for part in around_years)
+    rare = f" || {year} || ".join(parts)
+    return f"CASE WHEN year({value}) BETWEEN 1 AND 9999 THEN strftime({value}, {op.args[1]}) ELSE {rare} END"
+
+
+LOWERINGS: dict[str, Lowering] = {
+    **SHARED_FORMATS,
+    "internal:text_matches": "regexp_matches({0}, {1})",
+    "internal:text_capture": lambda op: fill(op, "nullif(regexp_extract({0}, {1}, {group}), '')", group=op.constant(2)),
+    "internal:text_number": "TRY_CAST({0} AS BIGINT)",
+    "internal:text_position": "CAST(list_position(string_split({1}, ','), {0}) AS BIGINT)",
+    "internal:text_padded": by_constant("printf('%0{1}d', {0})"),
+    "internal:strftime": _strftime,
+    "internal:strptime": "try_strptime({0}, {1})",
+    "internal:read_iso": "TRY_CAST({0} AS {type})",
+}
