@@ -46,24 +46,28 @@ def _join(emitter: PolarsEmitter, step: r.Join) -> Step:
 
 
 def _on_keys(emitter: PolarsEmitter, step: r.Join, how: Any) -> Step:
-    left_on, right_on = ([pl.col(emitter.name(getattr(key, side))) for key in step.keys] for side in ("left", "right"))
     null_safe = any(key.null_safe for key in step.keys)
-    if null_safe and (plain := [index for index, key in enumerate(step.keys) if not key.null_safe]):
-        # One flag covers all keys, so a null in an ordinary key gets a marker that differs between the sides.
-        for marker, keys in enumerate((left_on, right_on), 1):
-            absent = pl.any_horizontal(keys[index].is_null() for index in plain)
-            keys.append((absent.cast(pl.Int8) * marker).alias("etl_absent"))
-    left_on, right_on = (
-        [key.alias(f"etl_key_{i}") for i, key in enumerate(keys)] if _repeats(step) else keys
-        for keys in (left_on, right_on)
-    )
-    return lambda left, right: left.join(
-        right, left_on=left_on, right_on=right_on, how=how, nulls_equal=null_safe, coalesce=False
-    )
 
+    def side(marker: int, columns: list[str]) -> tuple[list[str], dict[str, pl.Expr]]:
+        """The names to join on, and those of them that must be added first."""
+        # Polars refuses a key that is listed twice.
+        added = {emitter.temporary(): pl.col(name) for name in columns} if len(set(columns)) < len(columns) else {}
+        names = list(added) or columns
+        if null_safe and (plain := [name for name, key in zip(columns, step.keys, strict=True) if not key.null_safe]):
+            # One flag covers all keys, so a null in an ordinary key gets a marker that differs between the sides.
+            names = [*names, emitter.temporary()]
+            added[names[-1]] = pl.any_horizontal(pl.col(plain).is_null()).cast(pl.Int8) * marker
+        return names, added
 
-def _repeats(step: r.Join) -> bool:
-    return any(len({getattr(key, side) for key in step.keys}) < len(step.keys) for side in ("left", "right"))
+    left_on, left_added = side(1, [emitter.name(key.left) for key in step.keys])
+    right_on, right_added = side(2, [emitter.name(key.right) for key in step.keys])
+
+    def run(left: pl.LazyFrame, right: pl.LazyFrame) -> pl.LazyFrame:
+        left = left.with_columns(**left_added) if left_added else left
+        right = right.with_columns(**right_added) if right_added else right
+        return left.join(right, left_on=left_on, right_on=right_on, how=how, nulls_equal=null_safe, coalesce=False)
+
+    return run
 
 
 def _matches(emitter: PolarsEmitter, step: r.Join) -> Step:

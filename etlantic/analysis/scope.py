@@ -240,13 +240,16 @@ class Scope:
         step = self.relation
         while isinstance(step, r.Filter | r.Sort | r.Limit | r.Project | r.WithColumns | r.Drop | r.Window):
             passed.append(step)
-            merges_keys = isinstance(step, r.Project) and step.merges_keys
-            if (reach or merges_keys) and (fields := matcher(step.input.schema)):
-                if len(fields) == 1:
-                    self.relation = carry(fields, passed, step.input)
+            fields = matcher(step.input.schema) if reach else []
+            if not reach and isinstance(step, r.Project):
+                if not step.merges_keys or (isinstance(node, s.Name) and "." not in node.text):
+                    break
+                shown = {field.id for field in step.schema}
+                fields = [field for field in matcher(step.input.schema) if field.id not in shown]
+            if len(fields) == 1:
+                self.relation = _carry(fields[0], passed)
+            if fields:
                 return fields
-            if not (reach or merges_keys) and isinstance(step, r.Project | r.Drop):
-                break
             step = step.input
         return []
 

@@ -13,7 +13,7 @@ from etlantic.catalog.terms import negate
 from etlantic.errors import Code, EtlanticError
 from etlantic.facade.building import Symbol, apply, text, wrap
 from etlantic.facade.temporal import temporal_arithmetic
-from etlantic.ir.expressions import Expr, Literal, is_call
+from etlantic.ir.expressions import Expr, Literal
 from etlantic.types import model as t
 
 if TYPE_CHECKING:
@@ -91,15 +91,6 @@ def item(scope: Scope, value: Expr, key: Expr) -> Expr:
     return scope.call("dtcs:index", value, key)
 
 
-def _case_when(scope: Scope, *args: Expr) -> Expr:
-    # `otherwise(when(...))` is the same chain, and stays flat.
-    if len(args) % 2 and is_call(args[-1], "dtcs:case_when"):
-        flat = scope.call("dtcs:case_when", *args[:-1], *args[-1].args)
-        if flat.type == args[-1].type:
-            return flat
-    return scope.call("dtcs:case_when", *args)
-
-
 def _case_label(*names: str) -> str:
     cases = "".join(f" WHEN {names[index]} THEN {names[index + 1]}" for index in range(0, len(names) - 1, 2))
     return f"CASE{cases}{f' ELSE {names[-1]}' if len(names) % 2 else ''} END"
@@ -109,11 +100,11 @@ def branches(*args: object) -> Column:
     """Conditions and values in turn, then perhaps the value for all other rows."""
     if len(args) % 2 == 0 and not isinstance(args[-2], Symbol):
         raise EtlanticError(Code.BAD_ARGUMENT, "The condition of `when` must be a column, such as F.col('a') > 1.")
-    return apply(_case_label, _case_when, *map(text, args))
+    return apply(_case_label, "dtcs:case_when", *map(text, args))
 
 
 def open_branches(column: Column, method: str) -> list[Column]:
     node = column._syntax
-    if not (isinstance(node, s.Apply) and node.build is _case_when and len(node.args) % 2 == 0):
+    if not (isinstance(node, s.Apply) and node.build == "dtcs:case_when" and len(node.args) % 2 == 0):
         raise EtlanticError(Code.BAD_ARGUMENT, f"`{method}` must follow F.when(...), and come before `otherwise`.")
     return [wrap(arg) for arg in node.args]
