@@ -247,7 +247,7 @@ class Scope:
                 shown = {field.id for field in step.schema}
                 fields = [field for field in matcher(step.input.schema) if field.id not in shown]
             if len(fields) == 1:
-                self.relation = _carry(fields[0], passed)
+                self.relation = carry(fields, passed, step.input)
             if fields:
                 return fields
             step = step.input
