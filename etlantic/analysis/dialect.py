@@ -23,6 +23,8 @@ class Dialect:
     reaches_earlier_aliases: bool
     # Whether a column called `a.b` can only be named in backticks.
     dots_need_backticks: bool
+    # Whether `left["x"]` still means the left side's column when the right side has it too.
+    self_joins_prefer_left: bool
     naive_datetimes_are_zoned: bool
     # Whether such a datetime is read on this machine's clock rather than in the run's zone.
     reads_machine_clock: bool = False
@@ -42,6 +44,7 @@ PORTABLE = Dialect(
     reaches_dropped_columns=False,
     reaches_earlier_aliases=False,
     dots_need_backticks=False,
+    self_joins_prefer_left=False,
     naive_datetimes_are_zoned=False,
 )
 PYSPARK = Dialect(
@@ -55,6 +58,7 @@ PYSPARK = Dialect(
     reaches_dropped_columns=True,
     reaches_earlier_aliases=True,
     dots_need_backticks=True,
+    self_joins_prefer_left=True,
     naive_datetimes_are_zoned=True,
 )
 # A SparkSession's frames are never saved as plans, so they can depend on the machine exactly as PySpark's do.

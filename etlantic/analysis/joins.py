@@ -22,6 +22,7 @@ _KINDS = {kind: kind for kind in r.JOIN_KINDS} | {
     "leftsemi": "semi",
     "leftanti": "anti",
 }
+_EQUALITIES = ("dtcs:eq", "dtcs:not_eq", "dtcs:null_safe_eq")
 
 
 def join_kind(how: str) -> str:
@@ -76,7 +77,7 @@ class _JoinScope(Scope):
 
     def arguments(self, node: s.Apply) -> list[s.Syntax]:
         match node:
-            case s.Apply(build="dtcs:eq" | "dtcs:null_safe_eq", args=(s.Bound() as a, s.Bound() as b)) if a.id is b.id:
+            case s.Apply(build=build, args=(s.Bound() as a, s.Bound() as b)) if a.id is b.id and build in _EQUALITIES:
                 if len(fields := self.candidates(a)) == 2:
                     return [s.Resolved(field.ref, field.name) for field in fields]
         return super().arguments(node)

@@ -38,10 +38,23 @@ class CastLabel:
         return f"{self.keyword}({name} AS {_type_name(self.target)})"
 
 
+@attrs.frozen
+class LabelByKind:
+    """The label of an operator that Spark rewrites, and so renames, for some kinds of operand."""
+
+    usual: str
+    special: Mapping[tuple[str, ...], str]
+
+    def __call__(self, *names: str) -> str:
+        return self.usual.format(*names)
+
+
 def default_name(root: s.Syntax, bound: Mapping[s.Syntax, Expr] | None = None, *, nested: bool = False) -> str:
     """Spark's name for `root`, as a whole column or `nested` in another. A few names depend on the `bound` types."""
     if not nested:
-        named = root.args[0] if isinstance(root, s.Apply) and isinstance(root.label, CastLabel) else root
+        named = root
+        while isinstance(named, s.Apply) and isinstance(named.label, CastLabel):
+            named = named.args[0]
         if isinstance(named, s.Name) and (named is root or not _is_field(named, bound or {})):
             return name_parts(named.text)[-1]
         if isinstance(named, s.Bound) or (isinstance(named, s.Alias) and named is not root):
@@ -69,9 +82,9 @@ def _name(node: s.Syntax, children: list[str], bound: Mapping[s.Syntax, Expr]) -
         case s.Constant():
             return _literal_name(node.literal.value, node.literal.type)
         case s.Apply(label=str(label)):
-            if label in _BY_TYPE and all(arg in bound for arg in node.args):
-                label = _BY_TYPE[label].get(tuple(bound[arg].type.kind for arg in node.args), label)
             return label.format(*children) if "{" in label else f"{label}({', '.join(children)})"
+        case s.Apply(label=LabelByKind() as label) if all(arg in bound for arg in node.args):
+            return label.special.get(tuple(bound[arg].type.kind for arg in node.args), label.usual).format(*children)
         case s.Apply(label=label) if callable(label):
             return label(*children)
         case s.Alias():
@@ -85,23 +98,6 @@ def _name(node: s.Syntax, children: list[str], bound: Mapping[s.Syntax, Expr]) -
         case s.Function():
             return f"lambdafunction({children[0]}{', namedlambdavariable()' * len(node.parameters)})"
     return "*"
-
-
-# The operators that Spark rewrites, and so renames, for some kinds of operand.
-_BY_TYPE: dict[str, dict[tuple[str, ...], str]] = {
-    "({0} + {1})": {
-        ("date", "integer"): "date_add",
-        ("integer", "date"): "date_add({1}, {0})",
-        **{(kind, "duration"): "{0} + {1}" for kind in ("date", "datetime")},
-        **{("duration", kind): "{1} + {0}" for kind in ("date", "datetime")},
-    },
-    "({0} - {1})": {
-        ("date", "integer"): "date_sub",
-        **{(kind, "duration"): "{0} - {1}" for kind in ("date", "datetime")},
-    },
-    "{0}[{1}]": {("object", "string"): "{0}.{1}", ("list", "string"): "{0}.{1}"},
-    "{0}.{1}": {("map", "string"): "{0}[{1}]"},
-}
 
 
 def _literal_name(value: Any, kind: t.DataType) -> str:

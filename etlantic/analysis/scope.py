@@ -10,6 +10,7 @@ import attrs
 from etlantic.analysis import syntax as s
 from etlantic.analysis.dialect import Dialect
 from etlantic.analysis.naming import default_name, name_parts
+from etlantic.analysis.self_joins import left_side_only
 from etlantic.analysis.windows import windowed
 from etlantic.catalog.registry import OpenLambda, call, cast, literal
 from etlantic.errors import Code, EtlanticError, suggest, within
@@ -21,6 +22,7 @@ from etlantic.types import model as t
 from etlantic.types.clock import on_machine_clock
 
 Matcher = Callable[[Schema], list[Field]]
+_PASSES_COLUMNS = (r.Filter, r.Sort, r.Limit, r.Project, r.WithColumns, r.Drop, r.Window, r.Deduplicate)
 
 
 class Scope:
@@ -114,7 +116,7 @@ class Scope:
         name = node.text if isinstance(node, s.Name) else node.name
         for search in (self._search_visible, self._search_earlier):
             for matcher, path in readings:
-                if fields := search(matcher, node):
+                if fields := self.prefer_left(node, search(matcher, node)):
                     if len(fields) > 1 and len({_identity(self.relation, field) for field in fields}) > 1:
                         raise ambiguous(name)
                     return fields[0], path
@@ -125,6 +127,11 @@ class Scope:
                 f"Name the current one with F.col({name!r}).",
             )
         raise self.unknown(name)
+
+    def prefer_left(self, node: s.Syntax, fields: list[Field]) -> list[Field]:
+        if len(fields) > 1 and isinstance(node, s.Bound) and self.dialect.self_joins_prefer_left:
+            return left_side_only(self.relation, node, fields)
+        return fields
 
     def unknown(self, name: str) -> EtlanticError:
         if "." in name and self.find(name):
@@ -237,8 +244,9 @@ class Scope:
     def _search_earlier(self, matcher: Matcher, node: s.Syntax) -> list[Field]:
         reach = self._reach and (self.dialect.reaches_dropped_columns or isinstance(node, s.Bound))
         passed: list[r.Unary] = []
+        widen = _widenable if reach and self.dialect.reaches_dropped_columns else lambda step: step
         step = self.relation
-        while isinstance(step, r.Filter | r.Sort | r.Limit | r.Project | r.WithColumns | r.Drop | r.Window):
+        while isinstance(step := widen(step), _PASSES_COLUMNS):
             passed.append(step)
             fields = matcher(step.input.schema) if reach else []
             if not reach and isinstance(step, r.Project):
@@ -276,6 +284,15 @@ def _identity(relation: r.Relation, field: Field) -> object:
             if output.id is field.id and isinstance(value, FieldRef):
                 return value.id
     return field.id
+
+
+def _widenable(step: r.Relation) -> r.Relation:
+    """A rename or a `distinct` as the equal step that can carry one more column."""
+    if isinstance(step, r.Distinct):
+        return r.Deduplicate(step.schema, step.input, tuple(field.ref for field in step.schema))
+    if isinstance(step, r.Relabel) and step.schema.names != step.input.schema.names:
+        return r.Project(step.schema, step.input, tuple(field.ref for field in step.input.schema))
+    return step
 
 
 def carry(fields: Sequence[Field], passed: Sequence[r.Unary], relation: r.Relation) -> r.Relation:

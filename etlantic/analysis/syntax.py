@@ -9,7 +9,7 @@ import attrs
 
 from etlantic.errors import Code, EtlanticError
 from etlantic.ir.expressions import ColumnId, Expr, Literal
-from etlantic.ir.relations import WindowFrame
+from etlantic.ir.relations import Relation, WindowFrame
 from etlantic.types.model import Duration
 
 _node = attrs.frozen(eq=False, repr=False)
@@ -38,6 +38,8 @@ class Bound(Syntax):
 
     id: ColumnId
     name: str
+    # The frame that it was taken from. A star's columns have none: Spark never finds those ambiguous.
+    frame: Relation | None = None
 
 
 @_node

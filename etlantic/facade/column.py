@@ -37,6 +37,8 @@ class Column(Symbol):
     def _operator(self, symbol: str, other: object, *, reflected: bool = False) -> Column:
         label, build = operators.BINARY[symbol]
         pair = (self._syntax, as_value(other))
+        if shifted := operators.calendar_shift(symbol, *pair):
+            return Column(shifted)
         return Column(s.Apply(label, build, pair[::-1] if reflected else pair))
 
     def _function(self, name: str, *args: object) -> Column:
@@ -65,13 +67,13 @@ class Column(Symbol):
         return self._operator("&", other)
 
     def __rand__(self, other: object) -> Column:
-        return self._operator("&", other, reflected=True)
+        return self._operator("&", other)
 
     def __or__(self, other: object) -> Column:
         return self._operator("|", other)
 
     def __ror__(self, other: object) -> Column:
-        return self._operator("|", other, reflected=True)
+        return self._operator("|", other)
 
     def __invert__(self) -> Column:
         return apply("(NOT {0})", "dtcs:not", self)
@@ -80,7 +82,7 @@ class Column(Symbol):
         return self._operator("+", other)
 
     def __radd__(self, other: object) -> Column:
-        return self._operator("+", other, reflected=True)
+        return self._operator("+", other)
 
     def __sub__(self, other: object) -> Column:
         return self._operator("-", other)
@@ -92,7 +94,7 @@ class Column(Symbol):
         return self._operator("*", other)
 
     def __rmul__(self, other: object) -> Column:
-        return self._operator("*", other, reflected=True)
+        return self._operator("*", other)
 
     def __truediv__(self, other: object) -> Column:
         return self._operator("/", other)
@@ -217,14 +219,14 @@ class Column(Symbol):
 
     def substr(self, startPos: Column | int, length: Column | int) -> Column:
         """The same as `F.substring`."""
-        return self._function("substring", startPos, length)
+        return self._function("substr", startPos, length)
 
     def getItem(self, key: object) -> Column:
         """An item of a list by its position from 0, of a map by its key, or of a struct by its name."""
-        return apply("{0}[{1}]", operators.item, self, text(key))
+        return apply(operators.ITEM_LABEL, operators.item, self, text(key))
 
     def getField(self, name: str) -> Column:
-        return apply("{0}.{1}", operators.item, self, text(name))
+        return apply(operators.FIELD_LABEL, operators.item, self, text(name))
 
     def when(self, condition: Column, value: object) -> Column:
         """Adds a branch to the chain that `F.when` began."""

@@ -24,6 +24,15 @@ from etlantic.ir.schema import Field
 Columns = Column | str | int | Sequence[Column | str | int]
 
 
+def _spelled(name: str, field: Field) -> str:
+    """Where case does not count, a column comes out as it was asked for."""
+    return name if name.lower() == field.name.lower() else field.name
+
+
+def _frameless(node: s.Syntax) -> s.Syntax:
+    return s.Bound(node.id, node.name) if isinstance(node, s.Bound) else node
+
+
 def _sql(text: str) -> Column:
     # The functions are written in terms of the facade.
     from etlantic.functions import expr
@@ -52,12 +61,12 @@ class Frame(Actions, Hints):
                     Code.UNKNOWN_COLUMN, f"There is no column {item}: the frame has {len(self.columns)}."
                 )
             field = self._relation.schema[item]
-            return Column(s.Bound(field.id, field.name))
+            return Column(s.Bound(field.id, field.name, self._relation))
         scope, node = self._scope(), as_column(item)
         if (columns := scope.spread([node])) != [node]:
             return Column(s.Spread(tuple(columns)))
         field, path = scope.resolve(s.Name(item))
-        column = Column(s.Bound(field.id, field.name))
+        column = Column(s.Bound(field.id, field.name if path else _spelled(item, field), self._relation))
         for name in path:
             column = column.getField(name)
         return column.alias(path[-1]) if path else column
@@ -171,7 +180,8 @@ class Frame(Actions, Hints):
                 found = [] if self._dialect.ignores_unknown_columns else [self._field(column)]
             elif isinstance(column, str):
                 found = scope.find(column) or ([] if self._dialect.ignores_unknown_columns else scope.candidates(node))
-            elif len(found := scope.candidates(node)) > 1:
+            # Spark does not ask which side of a self-join is meant here: it drops the left one.
+            elif len(found := scope.prefer_left(_frameless(node), scope.candidates(node))) > 1:
                 raise ambiguous(found[0].name)
             if not found and not self._dialect.ignores_unknown_columns:
                 # Raises, unless it is the other side's key, which a join on names has already left out.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from etlantic.analysis import syntax as s
-from etlantic.analysis.naming import CastLabel
+from etlantic.analysis.naming import CastLabel, LabelByKind
 from etlantic.analysis.scope import Scope
 from etlantic.catalog.registry import call, cast, type_literal
 from etlantic.catalog.terms import negate
@@ -15,6 +15,7 @@ from etlantic.facade.building import Symbol, apply, text, wrap
 from etlantic.facade.temporal import temporal_arithmetic
 from etlantic.ir.expressions import Expr, Literal
 from etlantic.types import model as t
+from etlantic.types.promotion import as_decimal
 
 if TYPE_CHECKING:
     from etlantic.facade.column import Column
@@ -40,8 +41,58 @@ def _divide(scope: Scope, left: Expr, right: Expr) -> Expr:
     return call("dtcs:divide", *(cast(operand, t.Float64) for operand in operands))
 
 
+def whole_quotient(scope: Scope, left: Expr, right: Expr) -> Expr:
+    """SQL's `div`: the quotient without its fraction, as a 64-bit integer."""
+    operands = scope.call("dtcs:modulo", left, right).args
+    if not all(operand.type.kind in ("integer", "decimal") for operand in operands):
+        raise EtlanticError(Code.WRONG_TYPE, "`div` takes integers and decimals. For floats, cast `a / b`.")
+    if all(operand.type.kind == "integer" for operand in operands):
+        return call("dtcs:divide", *(cast(operand, t.Int64) for operand in operands))
+    dividend, divisor = operands
+    multiple = call("dtcs:subtract", dividend, call("dtcs:modulo", dividend, divisor))
+    if as_decimal(multiple.type).scale < max(as_decimal(operand.type).scale for operand in operands):
+        raise EtlanticError(Code.UNSUPPORTED_NAME, "`div` is not exact on decimals this wide. Cast to fewer digits.")
+    return cast(call("dtcs:divide", multiple, divisor), t.Int64)
+
+
+def calendar_shift(symbol: str, left: s.Syntax, right: s.Syntax) -> s.Syntax | None:
+    """A time plus or minus a SQL interval of months or whole days, either of which leaves a date a date."""
+    moved, interval = (right, left) if symbol == "+" and isinstance(left, s.Interval) else (left, right)
+    if symbol not in ("+", "-") or not isinstance(interval, s.Interval) or interval.unit == "microsecond":
+        return None
+    count = interval.count if symbol == "+" else -interval.count
+
+    def build(scope: Scope, value: Expr) -> Expr:
+        if interval.unit == "day" and value.type is not t.Date:
+            return _arithmetic("dtcs:add" if symbol == "+" else "dtcs:subtract")(scope, value, interval.as_duration())
+        if value.type.kind not in ("date", "datetime"):
+            raise EtlanticError(Code.WRONG_TYPE, f"{interval.name} moves a date or timestamp, not {value.type}.")
+        return scope.call("dtcs:date_add", value, count, interval.unit)
+
+    days = f"extractansiintervaldays({interval.name})"
+    on_dates = f"date_add({{0}}, {days if symbol == '+' else f'(- {days})'})"
+    label = f"{{0}} {symbol} {interval.name}"
+    return s.Apply(LabelByKind(label, {("date",): on_dates}) if interval.unit == "day" else label, build, (moved,))
+
+
+_TIMES = ("date", "datetime", "string")
+_SUM = LabelByKind(
+    "({0} + {1})",
+    {
+        ("date", "integer"): "date_add({0}, {1})",
+        ("integer", "date"): "date_add({1}, {0})",
+        **{(kind, "duration"): "{0} + {1}" for kind in _TIMES},
+        **{("duration", kind): "{1} + {0}" for kind in _TIMES},
+    },
+)
+_DIFFERENCE = LabelByKind(
+    "({0} - {1})", {("date", "integer"): "date_sub({0}, {1})", **{(kind, "duration"): "{0} - {1}" for kind in _TIMES}}
+)
+ITEM_LABEL = LabelByKind("{0}[{1}]", {("object", "string"): "{0}.{1}", ("list", "string"): "{0}.{1}"})
+FIELD_LABEL = LabelByKind("{0}.{1}", {("map", "string"): "{0}[{1}]"})
+
 # The default name and the builder of each binary operator.
-BINARY: dict[str, tuple[str, str | Build]] = {
+BINARY: dict[str, tuple[str | LabelByKind, str | Build]] = {
     "==": ("({0} = {1})", "dtcs:eq"),
     "!=": ("(NOT ({0} = {1}))", "dtcs:not_eq"),
     "<": ("({0} < {1})", "dtcs:lt"),
@@ -51,8 +102,8 @@ BINARY: dict[str, tuple[str, str | Build]] = {
     "<=>": ("({0} <=> {1})", "dtcs:null_safe_eq"),
     "&": ("({0} AND {1})", "dtcs:and"),
     "|": ("({0} OR {1})", "dtcs:or"),
-    "+": ("({0} + {1})", _arithmetic("dtcs:add")),
-    "-": ("({0} - {1})", _arithmetic("dtcs:subtract")),
+    "+": (_SUM, _arithmetic("dtcs:add")),
+    "-": (_DIFFERENCE, _arithmetic("dtcs:subtract")),
     "*": ("({0} * {1})", _arithmetic("dtcs:multiply")),
     "/": ("({0} / {1})", _divide),
     "%": ("({0} % {1})", _arithmetic("dtcs:modulo")),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from etlantic.analysis import syntax as s
 from etlantic.analysis.scope import Scope
-from etlantic.catalog.registry import literal
+from etlantic.catalog.registry import call, literal
 from etlantic.errors import Code, EtlanticError
 from etlantic.facade import operators
 from etlantic.facade.building import ColumnOrName, apply, as_column, flatten, text
@@ -150,14 +150,23 @@ def equal_null(col1: ColumnOrName, col2: ColumnOrName) -> Column:
     return apply("equal_null", "dtcs:null_safe_eq", col1, col2)
 
 
+def _extreme(function: str) -> operators.Build:
+    def build(scope: Scope, *values: Expr) -> Expr:
+        # Here Spark makes no implicit cast from text.
+        textual = any(value.type.kind == "string" for value in values)
+        return call(function, *values, lenient=scope.dialect.implicit_casts and not textual)
+
+    return build
+
+
 def greatest(*cols: ColumnOrName) -> Column:
     """The greatest of two or more values, skipping nulls."""
-    return apply("greatest", "etlantic:greatest", *flatten(cols))
+    return apply("greatest", _extreme("etlantic:greatest"), *flatten(cols))
 
 
 def least(*cols: ColumnOrName) -> Column:
     """The least of two or more values, skipping nulls."""
-    return apply("least", "etlantic:least", *flatten(cols))
+    return apply("least", _extreme("etlantic:least"), *flatten(cols))
 
 
 def assert_not_null(col: ColumnOrName) -> Column:

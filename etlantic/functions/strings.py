@@ -302,8 +302,13 @@ def endswith(str: ColumnOrName, suffix: ColumnOrName) -> Column:
 starts_with, ends_with = startswith, endswith
 
 
+def _like_label(value: str, pattern: str, escape: str) -> str:
+    return f"{value} LIKE {pattern}" + ("" if escape == "\\" else f" ESCAPE '{escape}'")
+
+
 def _like(name: str, value: ColumnOrName, pattern: ColumnOrName, escape: Column | None) -> Column:
-    return apply(f"{name}({{0}}, {{1}})", f"etlantic:{name}", value, pattern, text("\\" if escape is None else escape))
+    label = _like_label if name == "like" else "ilike({0}, {1})"
+    return apply(label, f"etlantic:{name}", value, pattern, text("\\" if escape is None else escape))
 
 
 def like(str: ColumnOrName, pattern: ColumnOrName, escapeChar: Column | None = None) -> Column:

@@ -179,6 +179,8 @@ def _convert(value: Any, kind: t.DataType) -> Any:
 def _from_columns(data: Any, names: list[str] | None, declared: StructType | None, zone: str) -> pa.Table:
     if not isinstance(data, pa.Table):
         data = _pandas_table(data)
+    elif declared is not None and declared.names != data.column_names:
+        raise Misfit("an Arrow table's columns must have the schema's names, in its order")
     if declared is None:
         kinds = [_zoned(from_arrow_type(field.type)) for field in data.schema]
         nullable = [field.nullable for field in data.schema]
