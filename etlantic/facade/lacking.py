@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from etlantic.errors import Code, EtlanticAttributeError, suggest
 
-_ON_SPARK = "Run that step on real Spark, and pass the frame to and fro with `toArrow()`."
+_ON_SPARK = "Compose it from what there is, or run that step on real Spark, passing the data with `toArrow()`."
 _ADVICE = {
     "Write it with the functions in F: a Python function cannot run alike on every engine.": (
         "udf pandas_udf arrow_udf udtf arrow_udtf call_udf mapInPandas mapInArrow apply applyInPandas applyInArrow "
@@ -35,7 +35,7 @@ _ADVICE = {
     "Use `rollup`, `cube` and `F.grouping`.": "groupingSets grouping_id",
     "Use `orderBy` in reverse, then `take`.": "tail",
     "Use `orderBy`.": "sortWithinPartitions",
-    "Use `repartition`.": "repartitionByRange",
+    "Use `repartition`.": "repartitionByRange repartitionById",
     "Use `cache`.": "checkpoint localCheckpoint",
     "Select from `frame.columns`.": "colRegex",
     "Select each column with a `cast`.": "to",
@@ -45,7 +45,8 @@ _ADVICE = {
     "Use `StringType()`.": "CharType VarcharType",
     _ON_SPARK: (
         "freqItems sampleBy observe pandas_api pandas ml mllib transpose lateralJoin withMetadata inputFiles "
-        "storageLevel sameSemantics semanticHash isStreaming isLocal plot asTable scalar executionInfo metadataColumn"
+        "storageLevel sameSemantics semanticHash isStreaming isLocal plot asTable scalar executionInfo metadataColumn "
+        "exists nearestByJoin zip is_cached"
     ),
 }
 WAYS_ROUND = {name: advice for advice, names in _ADVICE.items() for name in names.split()}
@@ -56,8 +57,7 @@ def lacking(owner: str, name: str, known: Iterable[str] = ()) -> EtlanticAttribu
     advice = WAYS_ROUND.get(name)
     if advice is None:
         nearest = suggest(name, (other for other in known if not other.startswith("_")))
-        advice = f"{nearest} If not, build" if nearest.startswith("Did") else "Build"
-        advice += f" it from what there is. Or: {_ON_SPARK[0].lower()}{_ON_SPARK[1:]}"
+        advice = f"{nearest} If not: {_ON_SPARK}" if nearest.startswith("Did") else _ON_SPARK
     return EtlanticAttributeError(Code.UNSUPPORTED_NAME, f"`{owner}{name}` is not supported. {advice}")
 
 

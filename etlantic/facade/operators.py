@@ -67,7 +67,12 @@ def calendar_shift(symbol: str, left: s.Syntax, right: s.Syntax) -> s.Syntax | N
             return _arithmetic("dtcs:add" if symbol == "+" else "dtcs:subtract")(scope, value, interval.as_duration())
         if value.type.kind not in ("date", "datetime"):
             raise EtlanticError(Code.WRONG_TYPE, f"{interval.name} moves a date or timestamp, not {value.type}.")
-        return scope.call("dtcs:date_add", value, count, interval.unit)
+        if not (isinstance(value.type, t.Datetime) and value.type.zone):
+            return scope.call("dtcs:date_add", value, count, interval.unit)
+        # Months are counted on the calendar of the run's zone, where `date_add` would use the column's own.
+        today = cast(value, t.Date)
+        days = call("etlantic:duration_between", call("dtcs:date_add", today, count, "month"), today)
+        return call("etlantic:add_duration", value, days)
 
     days = f"extractansiintervaldays({interval.name})"
     on_dates = f"date_add({{0}}, {days if symbol == '+' else f'(- {days})'})"

@@ -62,7 +62,9 @@ def temporal_arithmetic(scope: Scope, function: str, left: Expr, right: Expr) ->
     if "duration" in kinds and {"duration", "null"}.issuperset(kinds):
         return scope.call(f"etlantic:duration_{operator}", left, right)
     if right.type.kind == "duration" or (operator == "add" and left.type.kind == "datetime"):
-        return scope.call(f"etlantic:{operator}_duration", left, right)
+        moved = scope.call(f"etlantic:{operator}_duration", left, right)
+        # As in Spark, text that is moved stays text.
+        return cast(moved, t.String) if left.type is t.String else moved
     if left.type is t.Date and (operator == "add" or right.type.is_numeric):
         return add_days(scope, left, right, 1 if operator == "add" else -1)
     return scope.call("etlantic:duration_between", left, right)

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from etlantic.analysis.scope import Scope
+from etlantic.catalog.registry import cast
 from etlantic.facade.building import ColumnOrName, apply
 from etlantic.facade.column import Column
+from etlantic.ir.expressions import Expr
+from etlantic.types.promotion import common_type
 
 __all__ = ["abs", "negative", "pmod", "try_add", "try_divide", "try_multiply", "try_subtract"]
 
@@ -23,21 +27,33 @@ def pmod(dividend: ColumnOrName | float, divisor: ColumnOrName | float) -> Colum
     return apply("pmod", "etlantic:pmod", dividend, divisor)
 
 
+def _tolerant(name: str, left: ColumnOrName, right: ColumnOrName) -> Column:
+    def build(scope: Scope, *operands: Expr) -> Expr:
+        result = scope.call(f"etlantic:{name}", *operands)
+        met = common_type(*(operand.type for operand in operands), lenient=True)
+        if met is None or not met.is_numeric or all(operand.type.kind != "string" for operand in operands):
+            return result
+        # As in Spark, text that is not a number gives null too.
+        return scope.call(result.function, *(cast(operand, met, mode="null") for operand in operands))
+
+    return apply(name, build, left, right)
+
+
 def try_add(left: ColumnOrName, right: ColumnOrName) -> Column:
     """`left + right`, or null where that overflows."""
-    return apply("try_add", "etlantic:try_add", left, right)
+    return _tolerant("try_add", left, right)
 
 
 def try_subtract(left: ColumnOrName, right: ColumnOrName) -> Column:
     """`left - right`, or null where that overflows."""
-    return apply("try_subtract", "etlantic:try_subtract", left, right)
+    return _tolerant("try_subtract", left, right)
 
 
 def try_multiply(left: ColumnOrName, right: ColumnOrName) -> Column:
     """`left * right`, or null where that overflows."""
-    return apply("try_multiply", "etlantic:try_multiply", left, right)
+    return _tolerant("try_multiply", left, right)
 
 
 def try_divide(left: ColumnOrName, right: ColumnOrName) -> Column:
     """`left / right`, or null where the divisor is zero or the result overflows."""
-    return apply("try_divide", "etlantic:try_divide", left, right)
+    return _tolerant("try_divide", left, right)

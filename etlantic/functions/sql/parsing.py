@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from typing import Any, ClassVar
 
 from sqlglot import exp
 from sqlglot.dialects.spark import Spark
-from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
 from sqlglot.parsers.spark import SparkParser
 from sqlglot.tokens import TokenType
 
@@ -27,12 +28,14 @@ class _Parser(SparkParser):
     FUNCTION_PARSERS: ClassVar[dict[str, Any]] = {name: SparkParser.FUNCTION_PARSERS[name] for name in _WITH_KEYWORDS}
     NO_PAREN_FUNCTION_PARSERS: ClassVar[dict[str, Any]] = {"CASE": SparkParser.NO_PAREN_FUNCTION_PARSERS["CASE"]}
     UNARY_PARSERS: ClassVar[dict[Any, Any]] = {**SparkParser.UNARY_PARSERS, TokenType.PLUS: _unary_plus}
+    # Or `array(1, 2)[0]` would be read as another dialect's `array[0]`.
+    ARRAY_CONSTRUCTORS: ClassVar[dict[str, Any]] = {}
     STRICT_CAST: ClassVar[bool] = True
 
     def build_cast(self, strict: bool, **kwargs: Any) -> exp.Expr:
         cast = super().build_cast(strict, **kwargs)
-        # `DATE '...'` does not come this way, but `10L` does: its type token starts where its number starts.
-        cast.meta["written"] = self._prev.start != cast.this.meta.get("start")
+        # `DATE '...'` does not come this way, but `10L` does: the tokenizer gives it a `::` at its own place.
+        cast.meta["written"] = self._prev.start != self._tokens[self._index - 2].start
         return cast
 
     def _warn_unsupported(self) -> None:
@@ -42,6 +45,10 @@ class _Parser(SparkParser):
 @lru_cache(maxsize=1024)
 def parse(text: str) -> exp.Expr:
     """The one expression in `text`. The tree is shared: do not change it."""
+    if re.search(r"\$\{\S+?\}", text):
+        raise EtlanticError(
+            Code.UNSUPPORTED_NAME, "Spark would replace `${...}` in SQL text with a setting. Pass it with F.lit(...)."
+        )
     where = ""
     try:
         trees = _Parser(dialect=_SPARK).parse(_SPARK.tokenize(text), text)
@@ -58,7 +65,7 @@ def parse(text: str) -> exp.Expr:
 
 
 def spelling(node: exp.Expr) -> str:
-    return node.sql(_SPARK)
+    return node.sql(_SPARK, unsupported_level=ErrorLevel.IGNORE)
 
 
 def is_typed_literal(cast: exp.Cast) -> bool:
