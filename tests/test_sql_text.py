@@ -79,6 +79,8 @@ def test_quoted_names_and_text_stay_what_they_are():
         "X'zz'",
         "cast(a as variant)",
         "'open",
+        "cast(a as float(*))",
+        "a + *",
         "(" * 3000 + "a" + ")" * 3000,
         None,
     ],
@@ -86,7 +88,7 @@ def test_quoted_names_and_text_stay_what_they_are():
 )
 def test_what_has_no_exact_meaning_here_is_a_coded_error(text, caplog):
     with pytest.raises(et.EtlanticError):
-        et.frame([{"a": 1}]).select(F.expr(text))
+        et.frame([{"a": 1, "b": 2}]).select(F.expr(text))
     assert not caplog.records
 
 

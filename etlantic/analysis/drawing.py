@@ -9,7 +9,7 @@ import attrs
 
 from etlantic.ir import relations as r
 from etlantic.ir.definition import Definition
-from etlantic.ir.expressions import Expr, columns_read
+from etlantic.ir.expressions import Call, Expr, columns_read
 
 _WIDTH, _HEIGHT, _GAP_X, _GAP_Y, _MARGIN = 216, 44, 24, 26, 8
 _CHARACTERS = 30
@@ -84,6 +84,11 @@ def _caption(step: r.Relation) -> tuple[str, list[str]]:
             return f"{step.kind} join", reading(*step.expressions)
         case r.Filter() | r.Sort() | r.Deduplicate():
             return title, reading(*step.expressions)
+        case r.Aggregate():
+            keys = [f"by {field.name}" for field, _ in step.keys]
+            return title, keys + [_summary(call, reading(call)) for _, call in step.measures]
+        case r.Window():
+            return title, [_summary(call, reading(call)) for _, call in step.measures]
         case r.WithColumns():
             return title, [field.name for field, _ in step.assignments]
         case r.Drop():
@@ -94,6 +99,10 @@ def _caption(step: r.Relation) -> tuple[str, list[str]]:
                 step.count is not None
             )
     return title, step.schema.names
+
+
+def _summary(call: Call, columns: list[str]) -> str:
+    return f"{call.function.partition(':')[2]}({', '.join(columns)})"
 
 
 def _arranged(boxes: list[_Box]) -> list[list[_Box]]:

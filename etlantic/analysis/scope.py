@@ -95,7 +95,10 @@ class Scope:
         return spread
 
     def arguments(self, node: s.Apply) -> list[s.Syntax]:
-        return self.spread(node.args)
+        args = self.spread(node.args)
+        if len(args) != len(node.args) and callable(node.build) and not _takes(node.build, len(args) + 1):
+            raise EtlanticError(Code.MISPLACED, "`*` stands for several columns, where one value is expected.")
+        return args
 
     def find(self, name: str, schema: Schema | None = None) -> list[Field]:
         """The fields called exactly `name`, under the dialect's rule for case."""
@@ -268,6 +271,16 @@ def ambiguous(name: str) -> EtlanticError:
         f"{name!r} is ambiguous: it fits more than one column. Give each frame an alias, as in "
         f"frame.alias('a'), and write F.col('a.{name}'); or rename one column before the join.",
     )
+
+
+def _takes(function: Callable[..., object], count: int) -> bool:
+    import inspect
+
+    try:
+        inspect.signature(function).bind(*range(count))
+    except TypeError:
+        return False
+    return True
 
 
 def _with_id(node: s.Bound, schema: Schema) -> list[Field]:

@@ -65,7 +65,11 @@ def parse(text: str) -> exp.Expr:
 
 
 def spelling(node: exp.Expr) -> str:
-    return node.sql(_SPARK, unsupported_level=ErrorLevel.IGNORE)
+    try:
+        return node.sql(_SPARK, unsupported_level=ErrorLevel.IGNORE)
+    except ValueError:
+        # The Spark generator reads a type's parameters as numbers; the plain one does not.
+        return node.sql()
 
 
 def is_typed_literal(cast: exp.Cast) -> bool:
