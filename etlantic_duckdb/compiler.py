@@ -17,6 +17,7 @@ from etlantic_duckdb import runtime, types
 from etlantic_duckdb.files import DuckDBFiles
 from etlantic_duckdb.relations import DuckDBEmitter, DuckDBQueries
 from etlantic_duckdb.runtime import Connection, Relation
+from etlantic_duckdb.structs import quote, with_user_names
 
 
 class DuckDBExecutable(Executable[Connection]):
@@ -101,8 +102,9 @@ class DuckDBCompiler(Compiler[Connection]):
             raise EtlanticError(
                 Code.UNSUPPORTED, "DuckDB cannot give a column an empty name, or one with NUL. Rename it."
             )
-        aliases = [types.quote(name).replace("{", "{{").replace("}", "}}") for name in table.schema.names]
-        return self._select(table, [f"{{0}} AS {alias}" for alias in aliases], connection)
+        columns = [f"{with_user_names(chr(0), field.type)} AS {quote(field.name)}" for field in table.schema]
+        templates = [column.replace("{", "{{").replace("}", "}}").replace("\0", "{0}") for column in columns]
+        return self._select(table, templates, connection)
 
     def _select(self, table: Table, templates: Sequence[str], connection: Connection) -> Relation:
         columns = ", ".join(template.format(f"t.{column_name(index)}") for index, template in enumerate(templates))

@@ -2,12 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
 import attrs
 
 from etlantic.backend import Query, QueryBuilder, SqlEmitter
+from etlantic.backend.lowering import Closure
 from etlantic.ir import relations as r
 from etlantic.types.model import DataType
 from etlantic_duckdb import types
+from etlantic_duckdb.structs import pack
+
+
+def _binding(values: Mapping[str, str], body: str) -> str:
+    return f"invoke(lambda {', '.join(values)}: {body}, {', '.join(values.values())})"
+
+
+def _unpacking(struct: str, names: Sequence[str], body: str) -> str:
+    return _binding({"layer": struct}, _binding({name: f"struct_extract(layer, '{name}')" for name in names}, body))
 
 
 class DuckDBEmitter(SqlEmitter):
@@ -23,8 +36,19 @@ class DuckDBEmitter(SqlEmitter):
     def typed_parameter(self, placeholder: str, of: DataType) -> str:
         return types.typed_parameter(placeholder, of)
 
+    def function(self, closure: Closure[str]) -> str:
+        # Binding time doubles with each level of nested lambdas, so one layer hands a struct to the next instead.
+        within: Callable[[str], str] = str
+        for index, layer in enumerate(closure.layers):
+            if index:
+                fields = {name: layer.computed.get(name, name) for name in (*layer.keep, *layer.computed)}
+                within = partial(_unpacking, within(pack(fields)), list(fields))
+            else:
+                within = partial(_binding, layer.computed)
+        return f"lambda {', '.join(closure.parameters)}: {within(closure.value)}"
+
     def let(self, name: str, value: str, body: str) -> str:
-        return f"invoke(lambda {name}: {body}, {value})"
+        return _binding({name: value}, body)
 
 
 class DuckDBQueries(QueryBuilder):

@@ -5,9 +5,11 @@ from __future__ import annotations
 import datetime as dt
 from typing import Any
 
+from etlantic.backend.sql.nested import NestedParameters
 from etlantic.errors import Code
 from etlantic.types import model as t
 from etlantic.types.values import Misfit
+from etlantic_duckdb.structs import pack, quote, with_stored_names
 
 _NAMES: dict[t.DataType, str] = {
     t.Null: "BOOLEAN",
@@ -49,10 +51,6 @@ _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _MICROSECOND = dt.timedelta(microseconds=1)
 
 
-def quote(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def type_name(ours: t.DataType) -> str:
     match ours:
         case t.Decimal():
@@ -64,12 +62,15 @@ def type_name(ours: t.DataType) -> str:
         case t.Map():
             return f"MAP({type_name(ours.key)}, {type_name(ours.value)})"
         case t.Struct():
-            return f"STRUCT({', '.join(f'{quote(name)} {type_name(child)}' for name, child in ours.fields)})"
+            fields = zip(map(quote, t.stored_names(ours)), map(type_name, ours.children), strict=True)
+            return f"STRUCT({', '.join(map(' '.join, fields))})"
     return _NAMES[ours]
 
 
 def typed_parameter(placeholder: str, ours: t.DataType) -> str:
     """Without a cast, the bound value would choose the type."""
+    if ours.is_nested:
+        return _NESTED.decode(placeholder, ours)
     if isinstance(ours, t.Datetime) and ours.zone:
         return f"make_timestamptz(CAST({placeholder} AS BIGINT))"
     if ours.kind == "duration":
@@ -81,12 +82,26 @@ def bindable(value: Any, ours: t.DataType) -> Any:
     """The Python value to bind for `typed_parameter`."""
     if value is None:
         return None
+    if ours.is_nested:
+        return _NESTED.encode(value, ours)
     if isinstance(ours, t.Datetime) and ours.zone:
         return (value - _EPOCH) // _MICROSECOND
     if ours.kind == "duration":
         return value // _MICROSECOND
     # As text, NaN cannot be taken for null, nor a long decimal for a float.
     return format(value, "f") if ours.kind == "decimal" else repr(value) if ours.kind == "float" else value
+
+
+_NESTED = NestedParameters(
+    type_name,
+    bindable,
+    typed_parameter,
+    parse="CAST(CAST(CAST({text} AS VARCHAR) AS JSON) AS {type})",
+    each="list_transform({items}, lambda {name}: {body})",
+    to_map="map({keys}, {values})",
+    to_struct=pack,
+    field=lambda struct, name: f"struct_extract({struct}, '{name}')",
+)
 
 
 def read_column(column: str, theirs: Any) -> tuple[t.DataType, str]:
@@ -97,7 +112,7 @@ def read_column(column: str, theirs: Any) -> tuple[t.DataType, str]:
         return ours, f"CASE WHEN {lossy.format(column)} THEN error('{Code.LOSSY_INPUT}') ELSE {converted} END"
     ours = _read_type(theirs)
     unchanged = theirs.id in _SAME or theirs.id == "decimal"
-    return ours, column if unchanged else f"CAST({column} AS {type_name(ours)})"
+    return ours, column if unchanged else f"CAST({with_stored_names(column, ours)} AS {type_name(ours)})"
 
 
 def _read_type(theirs: Any) -> t.DataType:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -12,10 +13,12 @@ from etlantic.backend.lowering import gather_lowerings
 from etlantic.backend.program import column_name
 from etlantic.errors import Code, EtlanticError
 from etlantic.ir import relations as r
+from etlantic.types.model import stored_type
 from etlantic.types.values import Misfit
 from etlantic_polars import joins, types  # noqa: F401 (joins registers its translator)
 from etlantic_polars.expressions import PolarsEmitter
 from etlantic_polars.files import PolarsFiles
+from etlantic_polars.nested import renamed
 from etlantic_polars.relations import Pipeline
 
 if TYPE_CHECKING:
@@ -103,4 +106,10 @@ class PolarsCompiler(Compiler[None]):
             for position, field in enumerate(table.schema)
             if (wanted := types.dtype(field.type, labelled=True)) != types.dtype(field.type)
         }
-        return frame.cast(labelled).rename({column_name(position): name for position, name in enumerate(names)})
+        respelled = (
+            renamed(pl.col(column_name(position)), field.type, attrgetter("names"))
+            for position, field in enumerate(table.schema)
+            if stored_type(field.type) != field.type
+        )
+        frame = frame.cast(labelled).with_columns(respelled)
+        return frame.rename({column_name(position): name for position, name in enumerate(names)})

@@ -31,6 +31,9 @@ def repeating(function: Callable[..., pl.Expr]) -> Lowering:
 
 
 class PolarsEmitter(Emitter[pl.Expr]):
+    # A lambda runs over a list of structs, whose fields are all that it can read.
+    has_closures = False
+
     def __init__(self, compiler: Compiler[None], program: Program, values: Mapping[str, Any] | None) -> None:
         """Without `values`, the expressions can be explained but not run."""
         super().__init__(compiler.name, compiler.lowerings, compiler.supports_type, program)
@@ -39,6 +42,9 @@ class PolarsEmitter(Emitter[pl.Expr]):
 
     def column(self, name: str) -> pl.Expr:
         return pl.col(name)
+
+    def variable(self, name: str) -> pl.Expr:
+        return pl.element().struct.field(name)
 
     def value(self, node: Literal | ParamRef) -> pl.Expr:
         if isinstance(node, ParamRef):

@@ -11,6 +11,7 @@ from etlantic.errors import Code
 from etlantic.types import model as t
 from etlantic.types.values import Misfit
 from etlantic_polars.checks import raising
+from etlantic_polars.nested import renamed
 
 _DTYPES: dict[t.DataType, pl.DataType] = {
     t.Null: pl.Null(),
@@ -54,24 +55,40 @@ def dtype(ours: t.DataType, *, labelled: bool = False) -> pl.DataType:
         case t.Map():
             return pl.Map(*children)
         case t.Struct():
-            return pl.Struct(dict(zip(ours.names, children, strict=True)))
+            return pl.Struct(dict(zip(t.stored_names(ours), children, strict=True)))
     return _DTYPES[ours]
 
 
 def constant(value: Any, ours: t.DataType) -> pl.Expr:
-    return pl.lit(value, dtype(ours))
+    if value is None or not ours.is_nested:
+        return pl.lit(value, dtype(ours))
+    import pyarrow as pa
+
+    from etlantic.types.arrow import to_arrow_type
+
+    # `lit` guesses at the types inside a nested value.
+    return pl.lit(pl.Series(pa.array([value], to_arrow_type(t.stored_type(ours)))).cast(dtype(ours))).first()
 
 
 def read_column(column: pl.Expr, theirs: pl.DataType) -> tuple[t.DataType, pl.Expr]:
     """The type of a user's column, and the expression that reads it as that type."""
     ours = _read_type(theirs)
     wanted = dtype(ours)
+    if t.stored_type(ours) != ours:
+        column, theirs = renamed(column, ours, t.stored_names), _with_stored_names(theirs, ours)
     if theirs == wanted:
         return ours, column
     if not _may_lose(theirs):
         return ours, column.cast(wanted)
     converted = column.cast(wanted, strict=False)
     return ours, raising(converted.cast(theirs, strict=False).ne_missing(column), Code.LOSSY_INPUT, converted)
+
+
+def _with_stored_names(theirs: Any, ours: t.DataType) -> Any:
+    children = list(map(_with_stored_names, _children(theirs), ours.children))
+    if isinstance(ours, t.Struct):
+        return pl.Struct(dict(zip(t.stored_names(ours), children, strict=True)))
+    return pl.Map(*children) if isinstance(ours, t.Map) else pl.List(*children) if children else theirs
 
 
 def _may_lose(theirs: Any) -> bool:

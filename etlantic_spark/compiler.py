@@ -14,6 +14,7 @@ from etlantic.backend import RELATIONAL_ACTIONS, Compiler, Executable, Field, Pr
 from etlantic.backend.lowering import gather_lowerings
 from etlantic.backend.program import column_name
 from etlantic.errors import Code, EtlanticError
+from etlantic.types.model import stored_type
 from etlantic.types.values import Misfit
 from etlantic_spark import runtime, types
 from etlantic_spark.files import SparkFiles
@@ -83,7 +84,9 @@ class SparkCompiler(Compiler[SparkSession]):
             except Misfit as misfit:
                 unreadable[theirs.name] = str(misfit)
                 continue
-            columns.append(f"u{position} AS {column_name(len(fields))}")
+            renamed = stored_type(found) != found
+            value = f"CAST(u{position} AS {types.type_name(found)})" if renamed else f"u{position}"
+            columns.append(f"{value} AS {column_name(len(fields))}")
             fields.append(Field(theirs.name, found, theirs.nullable))
         positional = native.toDF(*(f"u{position}" for position in range(len(native.schema))))
         # `sql` drops its temporary view afterwards, which would uncache a frame with the very same columns.
@@ -94,6 +97,11 @@ class SparkCompiler(Compiler[SparkSession]):
 
     def export(self, table: Table, connection: SparkSession) -> DataFrame:
         frame: DataFrame = table.handle.selectExpr(*map(column_name, range(len(table.schema))))
+        for position, field in enumerate(table.schema):
+            if stored_type(field.type) != field.type:
+                # In SQL text, Spark would expand a name such as `${x}`.
+                name, wanted = column_name(position), types.with_user_names(frame.schema[position].dataType, field.type)
+                frame = frame.withColumn(name, frame[name].cast(wanted))
         return frame.toDF(*table.schema.names)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import attrs
 
 from etlantic.backend import Query, QueryBuilder, SqlEmitter
-from etlantic.backend.lowering import refusal
+from etlantic.backend.lowering import Closure, refusal
 from etlantic.ir import relations as r
 from etlantic.types.model import DataType, Int32
 from etlantic_spark import types
@@ -14,6 +14,8 @@ from etlantic_spark import types
 class SparkEmitter(SqlEmitter):
     # Analysis time grows faster than the number of projections, and the JVM's stack is finite.
     max_layers = 40
+    # Binding a value costs an array, and some of the analyser's 100 rounds.
+    repeats_in_lambdas = 40
 
     def type_name(self, of: DataType) -> str:
         return types.type_name(of)
@@ -23,6 +25,10 @@ class SparkEmitter(SqlEmitter):
 
     def typed_parameter(self, placeholder: str, of: DataType) -> str:
         return types.typed_parameter(placeholder, of)
+
+    def function(self, closure: Closure[str]) -> str:
+        names = ", ".join(closure.parameters)
+        return f"{f'({names})' if len(closure.parameters) > 1 else names} -> {super().function(closure)}"
 
     def let(self, name: str, value: str, body: str) -> str:
         return f"get(transform(array({value}), {name} -> {body}), 0)"

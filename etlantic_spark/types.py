@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import datetime as dt
+from collections.abc import Mapping
 from typing import Any
 
 from pyspark.sql import types as spark
 
+from etlantic.backend.sql.nested import NestedParameters
 from etlantic.errors import EtlanticError
 from etlantic.types import model as t
 from etlantic.types.parsing import parse_type
@@ -24,12 +26,15 @@ def type_name(ours: t.DataType) -> str:
         case t.List() | t.Map():
             return f"{'ARRAY' if ours.kind == 'list' else 'MAP'}<{', '.join(map(type_name, ours.children))}>"
         case t.Struct():
-            return f"STRUCT<{', '.join(f'{t.quote_name(name)}: {type_name(child)}' for name, child in ours.fields)}>"
+            fields = zip(t.stored_names(ours), ours.children, strict=True)
+            return f"STRUCT<{', '.join(f'`{name}`: {type_name(child)}' for name, child in fields)}>"
     return str(ours).upper()
 
 
 def typed_parameter(placeholder: str, ours: t.DataType) -> str:
     """PySpark would read a datetime in the machine's zone, so times travel as numbers or text."""
+    if ours.is_nested:
+        return _NESTED.decode(placeholder, ours)
     if isinstance(ours, t.Datetime) and ours.zone:
         return f"timestamp_micros(CAST({placeholder} AS BIGINT))"
     if ours.kind == "duration":
@@ -41,6 +46,8 @@ def bindable(value: Any, ours: t.DataType) -> Any:
     """The Python value to bind for `typed_parameter`."""
     if value is None:
         return None
+    if ours.is_nested:
+        return _NESTED.encode(value, ours)
     if isinstance(ours, t.Datetime) and ours.zone:
         return (value - _EPOCH) // _MICROSECOND
     if ours.kind == "duration":
@@ -48,6 +55,36 @@ def bindable(value: Any, ours: t.DataType) -> Any:
     if ours.kind in ("date", "time", "datetime"):
         return value.isoformat()
     return format(value, "f") if ours.kind == "decimal" else value
+
+
+def named_struct(fields: Mapping[str, str]) -> str:
+    """The names are `stored_names`, which need no escaping."""
+    return f"named_struct({', '.join(f'{name!r}, {value}' for name, value in fields.items())})"
+
+
+_NESTED = NestedParameters(
+    type_name,
+    bindable,
+    typed_parameter,
+    parse="from_json(CAST({text} AS STRING), '{type}')",
+    each="transform({items}, {name} -> {body})",
+    to_map="map_from_arrays({keys}, {values})",
+    to_struct=named_struct,
+    field=lambda struct, name: f"{struct}['{name}']",
+)
+
+
+def with_user_names(theirs: spark.DataType, ours: t.DataType) -> spark.DataType:
+    """The type to cast a column to, so that its structs have their users' field names again."""
+    if isinstance(theirs, spark.StructType) and isinstance(ours, t.Struct):
+        fields = zip(theirs.fields, ours.fields, strict=True)
+        return spark.StructType([spark.StructField(name, with_user_names(f.dataType, of)) for f, (name, of) in fields])
+    if isinstance(theirs, spark.MapType):
+        key, value = map(with_user_names, (theirs.keyType, theirs.valueType), ours.children)
+        return spark.MapType(key, value)
+    if isinstance(theirs, spark.ArrayType):
+        return spark.ArrayType(with_user_names(theirs.elementType, *ours.children))
+    return theirs
 
 
 def read_type(theirs: spark.DataType) -> t.DataType:

@@ -49,6 +49,10 @@ class LabelByKind:
         return self.usual.format(*names)
 
 
+ITEM_LABEL = LabelByKind("{0}[{1}]", {("object", "string"): "{0}.{1}", ("list", "string"): "{0}.{1}"})
+FIELD_LABEL = LabelByKind("{0}.{1}", {("map", "string"): "{0}[{1}]"})
+
+
 def default_name(root: s.Syntax, bound: Mapping[s.Syntax, Expr] | None = None, *, nested: bool = False) -> str:
     """Spark's name for `root`, as a whole column or `nested` in another. A few names depend on the `bound` types."""
     if not nested:
@@ -63,6 +67,20 @@ def default_name(root: s.Syntax, bound: Mapping[s.Syntax, Expr] | None = None, *
     for node in post_order([root], attrgetter("children")):
         names[node] = _name(node, [names[child] for child in node.children], bound or {})[:_MAX_NAME]
     return names[root]
+
+
+def given_name(node: s.Syntax) -> str | None:
+    """The name that a column lends to a struct's field: its alias, or the name that it was asked for by."""
+    match node:
+        case s.Alias():
+            return node.names[0]
+        case s.Name():
+            return name_parts(node.text)[-1]
+        case s.Bound() | s.Resolved():
+            return node.name
+        case s.Apply(label=label, args=(_, s.Constant(literal=key))) if label in (ITEM_LABEL, FIELD_LABEL):
+            return key.value if key.type.kind == "string" else None
+    return None
 
 
 def _is_field(node: s.Name, bound: Mapping[s.Syntax, Expr]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial, reduce
 
 import attrs
@@ -12,6 +12,7 @@ from etlantic.analysis.dialect import Dialect
 from etlantic.analysis.naming import default_name, name_parts
 from etlantic.analysis.self_joins import left_side_only
 from etlantic.analysis.windows import windowed
+from etlantic.catalog.nested_terms import each
 from etlantic.catalog.registry import OpenLambda, call, cast, literal
 from etlantic.errors import Code, EtlanticError, suggest, within
 from etlantic.ir import relations as r
@@ -142,10 +143,20 @@ class Scope:
         return EtlanticError(Code.UNKNOWN_COLUMN, f"There is no column {name!r}. {suggest(name, self._visible.names)}")
 
     def field_of(self, value: Expr, name: str) -> Expr:
-        """The field `name` of a struct, under the dialect's rule for case."""
-        if isinstance(value.type, t.Struct) and name not in value.type.names:
-            name = next((known for known in value.type.names if self.dialect.same_name(known, name)), name)
-        return self.call("dtcs:field", value, name)
+        """The field `name` of a struct or of each struct in a list, or a map's value for that key."""
+        if isinstance(value.type, t.List) and isinstance(value.type.element, t.Struct):
+            return each(value, lambda item: self.field_of(item, name))
+        if isinstance(value.type, t.Struct):
+            return self.call("dtcs:field", value, self.spelling(name, value.type.names))
+        if isinstance(value.type, t.Map):
+            return self.call("dtcs:element_at", value, name)
+        raise EtlanticError(Code.WRONG_TYPE, f"Only a struct or a map has a field such as {name!r}, not {value.type}.")
+
+    def spelling(self, name: str, fields: Collection[str]) -> str:
+        """The one of `fields` that `name` means under the dialect's rule for case, or else `name`."""
+        return (
+            name if name in fields else next((known for known in fields if self.dialect.same_name(known, name)), name)
+        )
 
     def _bind(self, node: s.Syntax) -> Recursion[Expr]:
         if node in self._bound:

@@ -11,7 +11,7 @@ from etlantic.backend.lowering import SHARED, Lowering, Rewrite, refusal
 from etlantic.catalog.branches import Guard, enclosing, visit_arguments
 from etlantic.catalog.registry import FUNCTIONS, Function, Nulls
 from etlantic.catalog.terms import all_of, any_of, case, is_null, is_present, null
-from etlantic.errors import Origin
+from etlantic.errors import Origin, current_origin, located
 from etlantic.ir.expressions import CAN_FAIL, Call, ColumnId, Expr, FieldRef, Lambda, Literal
 from etlantic.ir.walk import Recursion, unwind
 from etlantic.types.model import String
@@ -84,6 +84,9 @@ class Expander:
             return Literal(self._zone, String)
         entry = FUNCTIONS[node.function]
         scalar = entry.kind == "scalar"
+        higher_order = bool(node.args) and type(node.args[-1]) is Lambda
+        if higher_order and (replacement := self._replacement(node, entry)) is not None:
+            return (yield self._visit(walk, replacement, live))  # type: ignore[no-any-return]
         args = yield from visit_arguments(node, live if scalar else None, partial(self._visit, walk), self._present)
         failing = bool(node.own_traits & CAN_FAIL)
         total = node.mode != "fail" or walk.total
@@ -102,7 +105,8 @@ class Expander:
             mode = "null" if failing and (total or failures) else node.mode
             traits = node.own_traits & ~CAN_FAIL
             bare = Call(node.function, tuple(args), node.type, nullable or bool(failures), traits, mode, origin)
-        value = yield from self._lower(bare, entry, total or bool(failures), live, native=node is walk.native)
+        native = higher_order or node is walk.native
+        value = yield from self._lower(bare, entry, total or bool(failures), live, native)
         if isinstance(value, Literal) and not value.nullable:
             return value
         for failure in failures:
@@ -119,6 +123,16 @@ class Expander:
             if len(sources) <= _MAX_NULL_SOURCES:
                 self._null_sources.setdefault(value, sources)
         return value
+
+    def _replacement(self, node: Call, entry: Function) -> Expr | None:
+        """What stands in for a call that takes a lambda, while the lambda's body can still be applied and matched."""
+        lowering = self._lowerings.get(node.function)
+        with located(node.origin or current_origin()):
+            if isinstance(lowering, Rewrite):
+                if (rewritten := lowering.rewrite(node)) is not None:
+                    return rewritten
+                lowering = lowering.otherwise
+            return entry.decompose(node) if lowering is SHARED and entry.decompose else None
 
     def _lower(
         self, node: Call, entry: Function, total: bool, live: Guard | None, native: bool = False

@@ -30,6 +30,7 @@ class Rewrite:
     """A lowering into other catalogue calls. Where `rewrite` returns None, `otherwise` applies.
 
     The result may contain the original call, which then takes `otherwise` as its native lowering.
+    A call that takes a lambda is rewritten before its arguments are expanded, and must not contain itself.
     """
 
     rewrite: Callable[[Call], Expr | None]
@@ -65,6 +66,27 @@ def refusal(engine: str, what: str, reason: str | None = None, at: Call | None =
     )
 
 
+@attrs.frozen
+class Layer(Generic[Native]):
+    """One projection: the columns that are still needed, and new ones computed from the layer below."""
+
+    keep: list[str]
+    computed: dict[str, Native]
+    depth: int
+
+
+@attrs.frozen
+class Closure(Generic[Native]):
+    """A lowered lambda. Its body reads every name here as `Emitter.variable(name)`."""
+
+    parameters: list[str]
+    # Values from outside the lambda. Empty if the engine's lambdas can read those directly.
+    captures: dict[str, Native]
+    # Intermediate values. The parameters and captures stay readable in every layer.
+    layers: list[Layer[Native]]
+    value: Native
+
+
 class Operands(Protocol[Native]):
     """The driver's side of an `Op`."""
 
@@ -73,6 +95,7 @@ class Operands(Protocol[Native]):
     def bind_argument(self, index: int, force: bool) -> Native: ...
     def bind_values(self, values: tuple[Native, ...]) -> list[Native]: ...
     def failure_marker(self, check: Call) -> str: ...
+    def closure(self, index: int) -> Closure[Native]: ...
 
 
 class Op(Generic[Native]):
@@ -117,6 +140,10 @@ class Op(Generic[Native]):
     def bind_all(self, *values: Native) -> list[Native]:
         """Several intermediate values that do not depend on each other, computed side by side."""
         return self._operands.bind_values(values)
+
+    def closure(self, index: int) -> Closure[Native]:
+        """The parts of a lambda argument, for an engine whose `Emitter.function` cannot write it whole."""
+        return self._operands.closure(index)
 
     def is_constant(self, index: int) -> bool:
         return isinstance(self.call.args[index], Literal)

@@ -11,7 +11,7 @@ from typing import Any, Generic
 import attrs
 
 from etlantic.backend.failures import site_token
-from etlantic.backend.lowering import Lowering, Native, Op, Rewrite, refusal
+from etlantic.backend.lowering import Closure, Layer, Lowering, Native, Op, Rewrite, refusal
 from etlantic.backend.program import Program
 from etlantic.errors import Code, EtlanticError, Origin
 from etlantic.ir.expressions import (
@@ -19,21 +19,20 @@ from etlantic.ir.expressions import (
     READS_ROW,
     VOLATILE,
     Call,
-    ColumnId,
     Expr,
     FieldRef,
     Lambda,
     Literal,
     ParamRef,
-    Variable,
-    subexpressions,
+    captured,
 )
 from etlantic.ir.relations import SortKey
+from etlantic.ir.walk import post_order
 from etlantic.types.model import DataType
 
 # Engines recurse over expressions, so a deeper or larger one is cut into columns.
 MAX_DEPTH, MAX_SIZE = 24, 600
-# Where no column can be added (a join's condition, a lambda), a larger expression is refused.
+# Where no column can be added (a join's condition), a larger expression is refused.
 MAX_INLINE_SIZE = 500_000
 # Null tests and their conjunctions cost less to repeat than to keep.
 _CHEAP, _CHEAP_SIZE = ("dtcs:is_null", "dtcs:not", "dtcs:and"), 40
@@ -46,6 +45,10 @@ class Emitter(ABC, Generic[Native]):
     isolates_checks = False
     # Past this many layers, small values are repeated instead of kept. None is no limit.
     max_layers: int | None = None
+    # Whether a lambda can read the columns and variables around it, or has to be handed them.
+    has_closures = True
+    # Inside a lambda, a value up to this size is repeated instead of bound.
+    repeats_in_lambdas = 0
 
     def __init__(
         self, engine: str, lowerings: Mapping[str, Lowering], supports: Callable[[DataType], bool], program: Program
@@ -72,6 +75,15 @@ class Emitter(ABC, Generic[Native]):
     def let(self, name: str, value: Native, body: Native) -> Native | None:
         """`body` with `variable(name)` bound to `value`, if the engine can do that inside an expression."""
         return None
+
+    def function(self, closure: Closure[Native]) -> Native:
+        """A lambda as an argument. By default, only its body."""
+        body = closure.value
+        for layer in reversed(closure.layers):
+            for name, value in reversed(layer.computed.items()):
+                bound = self.let(name, value, body)
+                body = body if bound is None else bound
+        return body
 
     def size(self, native: Native, of_arguments: int) -> int:
         return of_arguments + 1
@@ -116,15 +128,6 @@ class Emitter(ABC, Generic[Native]):
 
 
 @attrs.frozen
-class Layer(Generic[Native]):
-    """One projection: the columns that are still needed, and new ones computed from the layer below."""
-
-    keep: list[str]
-    computed: dict[str, Native]
-    depth: int
-
-
-@attrs.frozen
 class Staged(Generic[Native]):
     layers: list[Layer[Native]]
     # The lowered roots, over the last layer's columns.
@@ -152,21 +155,26 @@ class Stager(Generic[Native]):
         self._order = [(emitter.column(emitter.name(key.value)), key.descending, key.nulls_first) for key in order]
         self._terms: dict[Expr, _Term[Native]] = {}
         self._layers: list[dict[str, _Term[Native]]] = []
-        self._variables: dict[ColumnId, str] = {}
+        self._temporary = emitter.column
         self._inputs: dict[str, None] = {}
+        # In a lambda's body: its parameters, and what it reads from outside.
+        self._given: frozenset[Expr] = frozenset()
         # The call being lowered, its arguments, and what it has bound so far.
         self._node: Call
         self._args: list[_Term[Native]] = []
         self._bound: list[_Term[Native]] = []
         self._lets: list[tuple[str, Native]] = []
+        self._closures: dict[int, Closure[Native]] = {}
 
     def run(self, roots: Sequence[Expr], keep: Iterable[str]) -> Staged[Native]:
-        nodes = list(subexpressions(*roots))
-        uses = Counter([*roots, *(arg for node in nodes for arg in node.args)])
+        nodes = list(post_order(roots, self._operands))
+        uses = Counter([*roots, *(arg for node in nodes for arg in self._operands(node))])
         for node in nodes:
+            if node in self._terms:
+                continue
             self.emitter.require_type(node.type)
             term = self._terms[node] = self._lower(node)
-            if not isinstance(node, Call) or term.cheap or not self._can_spill(node):
+            if not isinstance(node, Call) or term.cheap or not self._layered:
                 continue
             repeated = uses[node] > 1 and term.size > self._repeatable and node.traits & (READS_ROW | CAN_FAIL)
             if repeated or node.own_traits & VOLATILE or term.depth >= MAX_DEPTH or term.size > MAX_SIZE:
@@ -175,10 +183,41 @@ class Stager(Generic[Native]):
         depth = max((term.depth for term in finals), default=0)
         return Staged(self._finish(finals, keep), [term.native for term in finals], depth)
 
-    def variable_name(self, variable: Variable) -> str:
-        if variable.id not in self._variables:
-            self._variables[variable.id] = self.emitter.temporary()
-        return self._variables[variable.id]
+    def _operands(self, node: Expr) -> Sequence[Expr]:
+        """What is lowered before `node`. Of a lambda, that is the parts which are the same for every element."""
+        if not node.args or type(node.args[-1]) is not Lambda:
+            return () if self._given and node in self._given else node.args
+        return () if node in self._given else (*node.args[:-1], *captured(node.args[-1]))
+
+    def _function(self, function: Lambda) -> _Term[Native]:
+        """Stages a lambda's body by itself, with variables where the outside has temporary columns."""
+        emitter = self.emitter
+        inner = Stager(emitter, repeatable=emitter.repeats_in_lambdas)
+        inner._temporary = emitter.variable
+        names = {node: emitter.temporary() for node in (*function.parameters, *captured(function))}
+        captures: dict[str, Native] = {}
+        for node, name in names.items():
+            native = emitter.variable(name)
+            if node not in function.parameters:
+                outer = self._terms[node]
+                if not emitter.has_closures:
+                    captures[name] = outer.native
+                elif outer.depth and self._layered:
+                    outer = self._terms[node] = self._spill(outer)
+                elif outer.depth:
+                    outer = self._let(outer, True)
+                self._bound.append(outer)
+                native = outer.native if emitter.has_closures else native
+            inner._terms[node] = _Term(native, reads=frozenset((name,)))
+        inner._given = frozenset(names)
+        staged = inner.run([function.body], ())
+        parameters = [names[parameter] for parameter in function.parameters]
+        closure = Closure(parameters, captures, staged.layers, staged.values[0])
+        self._closures[len(self._args)] = closure
+        return _Term(emitter.function(closure), depth=staged.depth, holds_check=bool(function.traits & CAN_FAIL))
+
+    def closure(self, index: int) -> Closure[Native]:
+        return self._closures[index]
 
     def _lower(self, node: Expr) -> _Term[Native]:
         emitter = self.emitter
@@ -188,12 +227,10 @@ class Stager(Generic[Native]):
             return _Term(emitter.column(name), reads=frozenset((name,)))
         if isinstance(node, Literal | ParamRef):
             return _Term(emitter.value(node))
-        if isinstance(node, Variable):
-            return _Term(emitter.variable(self.variable_name(node)))
-        if isinstance(node, Lambda):
-            return self._terms[node.body]
         assert isinstance(node, Call)
-        self._node, self._args, self._bound, self._lets = node, [self._terms[arg] for arg in node.args], [], []
+        self._node, self._args, self._bound, self._lets = node, [], [], []
+        for arg in node.args:
+            self._args.append(self._function(arg) if type(arg) is Lambda else self._terms[arg])
         if emitter.isolates_checks and not node.own_traits & CAN_FAIL:
             for index, term in enumerate(self._args):
                 if term.holds_check and not isinstance(node.args[index], Lambda):
@@ -209,7 +246,7 @@ class Stager(Generic[Native]):
         term.holds_check = holds_check
         if term.size > MAX_INLINE_SIZE:
             raise EtlanticError(
-                Code.LIMIT_EXCEEDED, "A join condition or lambda is too large. Compute its parts with withColumn first."
+                Code.LIMIT_EXCEEDED, "A join condition is too large. Compute its parts with withColumn first."
             )
         return term
 
@@ -222,15 +259,12 @@ class Stager(Generic[Native]):
             reads |= term.reads
         return _Term(native, level, reads, self.emitter.size(native, size), depth + 1, cheap=False)
 
-    def _can_spill(self, node: Expr) -> bool:
-        return self._layered and not node.variables
-
     def _spill(self, term: _Term[Native]) -> _Term[Native]:
         name = self.emitter.temporary()
         while len(self._layers) <= term.level:
             self._layers.append({})
         self._layers[term.level][name] = term
-        return _Term(self.emitter.column(name), term.level + 1, frozenset((name,)))
+        return _Term(self._temporary(name), term.level + 1, frozenset((name,)))
 
     def _let(self, term: _Term[Native], force: bool) -> _Term[Native]:
         """Binds a value inside the expression if the engine can, and if it is worth it."""
@@ -243,11 +277,11 @@ class Stager(Generic[Native]):
 
     def bind_argument(self, index: int, force: bool) -> Native:
         node, term = self._node.args[index], self._args[index]
-        constant = not term.reads and not node.variables
+        constant = not term.reads
         free = term.cheap or term.size <= self._repeatable or (constant and term.size < _CHEAP_SIZE)
         if free and not (force and (constant or term.holds_check)):
             return term.native
-        if not self._can_spill(node):
+        if not self._layered:
             self._args[index] = self._let(term, force)
         elif constant and not isinstance(node, Call):
             self._args[index] = self._spill(term)
@@ -257,7 +291,7 @@ class Stager(Generic[Native]):
 
     def bind_values(self, values: tuple[Native, ...]) -> list[Native]:
         terms = [self._over_operands(value) for value in values]
-        if not self._can_spill(self._node):
+        if not self._layered:
             return [self._let(term, False).native for term in terms]
         terms = [term if term.size <= self._repeatable else self._spill(term) for term in terms]
         self._bound += terms

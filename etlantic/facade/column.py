@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from etlantic.analysis import syntax as s
-from etlantic.analysis.naming import default_name
+from etlantic.analysis.naming import FIELD_LABEL, ITEM_LABEL, default_name
 from etlantic.errors import Code, EtlanticAttributeError, EtlanticError
-from etlantic.facade import operators
+from etlantic.facade import access, operators
 from etlantic.facade.building import Symbol, apply, as_value, flatten, text
 from etlantic.types.parsing import parse_type
 
@@ -223,10 +224,18 @@ class Column(Symbol):
 
     def getItem(self, key: object) -> Column:
         """An item of a list by its position from 0, of a map by its key, or of a struct by its name."""
-        return apply(operators.ITEM_LABEL, operators.item, self, text(key))
+        return apply(ITEM_LABEL, access.item, self, text(key))
 
     def getField(self, name: str) -> Column:
-        return apply(operators.FIELD_LABEL, operators.item, self, text(name))
+        return apply(FIELD_LABEL, access.item, self, text(name))
+
+    def withField(self, fieldName: str, col: Column) -> Column:
+        """The struct with one field replaced or added. A dotted name reaches into inner structs."""
+        return apply("update_fields({0}, WithField({1}))", partial(access.with_field, fieldName), self, text(col))
+
+    def dropFields(self, *fieldNames: str) -> Column:
+        """The struct without these fields. A dotted name reaches into inner structs."""
+        return apply("update_fields({0}, dropfield())", partial(access.drop_fields, fieldNames), self)
 
     def when(self, condition: Column, value: object) -> Column:
         """Adds a branch to the chain that `F.when` began."""

@@ -93,8 +93,6 @@ _SUM = LabelByKind(
 _DIFFERENCE = LabelByKind(
     "({0} - {1})", {("date", "integer"): "date_sub({0}, {1})", **{(kind, "duration"): "{0} - {1}" for kind in _TIMES}}
 )
-ITEM_LABEL = LabelByKind("{0}[{1}]", {("object", "string"): "{0}.{1}", ("list", "string"): "{0}.{1}"})
-FIELD_LABEL = LabelByKind("{0}.{1}", {("map", "string"): "{0}[{1}]"})
 
 # The default name and the builder of each binary operator.
 BINARY: dict[str, tuple[str | LabelByKind, str | Build]] = {
@@ -139,12 +137,6 @@ def in_stable_order(items: list[object], given: Sequence[object]) -> list[object
 
 def is_not_null(scope: Scope, value: Expr) -> Expr:
     return negate(call("dtcs:is_null", value))
-
-
-def item(scope: Scope, value: Expr, key: Expr) -> Expr:
-    if isinstance(key, Literal) and key.type is t.String:
-        return scope.field_of(value, key.value)
-    return scope.call("dtcs:index", value, key)
 
 
 def _case_label(*names: str) -> str:

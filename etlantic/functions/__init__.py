@@ -8,11 +8,15 @@ from etlantic.functions.casts import *
 from etlantic.functions.dates import *
 from etlantic.functions.formats import *
 from etlantic.functions.hashes import *
+from etlantic.functions.lambdas import *
+from etlantic.functions.lists import *
 from etlantic.functions.logic import *
+from etlantic.functions.maps import *
 from etlantic.functions.math import *
 from etlantic.functions.regex import *
 from etlantic.functions.sql import *
 from etlantic.functions.strings import *
+from etlantic.functions.structs import *
 from etlantic.functions.zones import *
 
 __all__ = [name for name, value in globals().items() if callable(value) and not name.startswith("_")]

@@ -217,6 +217,21 @@ def columns_read(*roots: Expr) -> set[ColumnId]:
     return {node.id for node in subexpressions(*roots) if type(node) is FieldRef}
 
 
+def captured(function: Lambda) -> list[Expr]:
+    """The largest parts of a lambda's body that depend on the row but not on the element."""
+    local = {parameter.id for parameter in function.parameters}
+
+    def is_outside(node: Expr) -> bool:
+        return type(node) is not Lambda and local.isdisjoint(node.variables)
+
+    def inside(node: Expr) -> tuple[Expr, ...]:
+        if type(node) is Lambda:
+            local.update(parameter.id for parameter in node.parameters)
+        return () if is_outside(node) else node.args
+
+    return [node for node in post_order([function.body], inside) if node.traits and is_outside(node)]
+
+
 def transform(root: Expr, rewrite: Callable[[Expr], Expr]) -> Expr:
     """Rebuilds `root` from the leaves up, passing each node through `rewrite`."""
     done: dict[Expr, Expr] = {}

@@ -22,8 +22,18 @@ def as_declared(data: pa.Table, schema: Schema) -> pa.Table:
     if not schema.fields:
         return data.select([])
     return pa.table(
-        [_as_type(column, field.type) for column, field in zip(data.columns, schema, strict=True)], schema.names
+        [_from_engine(column, field.type) for column, field in zip(data.columns, schema, strict=True)], schema.names
     )
+
+
+def _from_engine(column: pa.ChunkedArray, declared: t.DataType) -> Any:
+    return _respelled(_as_type(column, t.stored_type(declared)), declared)
+
+
+def _respelled(column: Any, wanted: t.DataType) -> Any:
+    """The same data under other struct field names. A cast would match fields by name."""
+    arrow = to_arrow_type(wanted)
+    return column if column.type == arrow else pa.chunked_array([chunk.view(arrow) for chunk in column.chunks], arrow)
 
 
 def _as_type(column: pa.ChunkedArray, declared: t.DataType) -> Any:
@@ -41,7 +51,7 @@ def normalized(data: pa.Table, contract: Schema | None, subject: str) -> tuple[p
         wanted = declared.get(name) if declared else None
         try:
             found = wanted.type if wanted and pa.types.is_null(column.type) else from_arrow_type(column.type)
-            column = _as_type(column, found)
+            column = _respelled(_as_type(column, found), t.stored_type(found))
         except Misfit as misfit:
             unreadable[name] = str(misfit)
             continue

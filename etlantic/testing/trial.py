@@ -16,6 +16,7 @@ from etlantic.runtime.arrow import as_declared
 from etlantic.runtime.execution import run_definition
 from etlantic.testing.comparison import same_type
 from etlantic.types.arrow import from_arrow_type
+from etlantic.types.model import stored_type
 from etlantic.types.values import conform
 from etlantic.wire.plan import Plan
 
@@ -55,7 +56,7 @@ class Bench:
             raw = self.compiler.to_arrow(dataset.table, dataset.session.connection)
         schema = dataset.table.schema
         for field, theirs in zip(schema, raw.schema.types, strict=False):
-            if not same_type(from_arrow_type(theirs), field.type):
+            if not same_type(from_arrow_type(theirs), stored_type(field.type)):
                 raise WrongType(f"the engine gave {theirs} where the plan has {field.type}")
         data = as_declared(raw, schema)
         columns = [

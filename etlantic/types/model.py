@@ -177,6 +177,22 @@ def with_children(nested: DataType, children: Iterable[DataType]) -> DataType:
     return type(nested)(*children) if nested.is_nested else nested
 
 
+def stored_names(struct: DataType) -> tuple[str, ...]:
+    """A struct's field names inside an engine. They are positional unless every engine reads them as they are."""
+    assert isinstance(struct, Struct)
+    names = struct.names
+    plain = all(quote_name(name) == name for name in names) and len({name.lower() for name in names}) == len(names)
+    return names if plain else tuple(f"f{position}" for position in range(len(names)))
+
+
+def stored_type(of: DataType) -> DataType:
+    """`of` with the `stored_names` of each struct in it."""
+    children = map(stored_type, of.children)
+    return (
+        Struct(zip(stored_names(of), children, strict=True)) if isinstance(of, Struct) else with_children(of, children)
+    )
+
+
 def quote_name(name: str) -> str:
     return name if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) else f"`{name.replace('`', '``')}`"
 

@@ -1,0 +1,23 @@
+from __future__ import annotations
+
+from etlantic.backend import Lowering, fill, shared
+
+_ASCENDING, _DESCENDING = "list_sort({0}, 'ASC', 'NULLS FIRST')", "list_sort({0}, 'DESC', 'NULLS LAST')"
+
+LOWERINGS: dict[str, Lowering] = {
+    "dtcs:list_contains": "CASE WHEN {1} IS NOT NULL THEN list_contains({0}, {1}) END",
+    # `list_position` finds a null, and gives null for "absent".
+    "etlantic:array_position": (
+        "CASE WHEN {0} IS NOT NULL AND {1} IS NOT NULL THEN CAST(coalesce(list_position({0}, {1}), 0) AS BIGINT) END"
+    ),
+    "etlantic:sort_array": lambda op: fill(op, _ASCENDING if op.constant(1) else _DESCENDING),
+    "dtcs:list_sort": "list_sort({0}, 'ASC', 'NULLS LAST')",
+    "etlantic:array_min": "list_min({0})",
+    "etlantic:array_max": "list_max({0})",
+    # `list_distinct` drops null, and loses the order.
+    "internal:distinct": "list_filter({0}, lambda item, place: list_position({0}, item) = place)",
+    "internal:count_distinct": "CAST(list_unique({0}) AS INTEGER)",
+    **shared("dtcs", "list_position"),
+    **shared("etlantic", "array_contains array_remove array_distinct array_union array_except array_intersect"),
+    **shared("etlantic", "arrays_overlap"),
+}

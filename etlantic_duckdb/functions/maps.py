@@ -1,0 +1,12 @@
+from etlantic.backend import Lowering, shared
+
+LOWERINGS: dict[str, Lowering] = {
+    "internal:to_map": "map({0}, {1})",
+    "internal:map_get": "map_extract_value({0}, {1})",
+    "internal:map_values": "map_values({0})",
+    "etlantic:map_keys": "map_keys({0})",
+    "dtcs:map_entries": "map_entries({0})",
+    "etlantic:map_contains_key": "map_contains({0}, {1})",
+    **shared("dtcs", "map map_from_entries map_concat map_keys map_values"),
+    **shared("etlantic", "map_from_arrays"),
+}

@@ -1,0 +1,52 @@
+"""Struct syntax, and moving between users' field names and the stored ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+
+from etlantic.errors import Code, EtlanticError
+from etlantic.types import model as t
+
+
+def quote(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def pack(fields: Mapping[str, str]) -> str:
+    return f"struct_pack({', '.join(f'{quote(name)} := {value}' for name, value in fields.items())})"
+
+
+def with_stored_names(sql: str, of: t.DataType) -> str:
+    return _renamed(sql, of, t.stored_names, 0)
+
+
+def with_user_names(sql: str, of: t.DataType) -> str:
+    return _renamed(sql, of, _writable_names, 0)
+
+
+def _writable_names(struct: t.Struct) -> Iterable[str]:
+    names = struct.names
+    # DuckDB folds the case of ASCII letters only.
+    if len({name.encode().lower() for name in names}) < len(names) or not all(n and "\0" not in n for n in names):
+        raise EtlanticError(
+            Code.UNSUPPORTED,
+            "A DuckDB struct cannot have a field whose name is empty, or two that differ only in case. "
+            "Rename the field, or use toArrow().",
+        )
+    return names
+
+
+def _renamed(sql: str, of: t.DataType, names: Callable[[t.Struct], Iterable[str]], depth: int) -> str:
+    """DuckDB casts a struct by name, so a renamed one has to be built again."""
+    if t.stored_type(of) == of:
+        return sql
+    if isinstance(of, t.Struct):
+        values = (
+            _renamed(f"struct_extract_at({sql}, {position})", child, names, depth)
+            for position, child in enumerate(of.children, 1)
+        )
+        return f"CASE WHEN {sql} IS NOT NULL THEN {pack(dict(zip(names(of), values, strict=True)))} END"
+    if isinstance(of, t.Map):
+        keys = _renamed(f"map_keys({sql})", t.List(of.key), names, depth)
+        return f"map({keys}, {_renamed(f'map_values({sql})', t.List(of.value), names, depth)})"
+    return f"list_transform({sql}, lambda item{depth}: {_renamed(f'item{depth}', of.children[0], names, depth + 1)})"
