@@ -52,6 +52,16 @@ class DuckDBEmitter(SqlEmitter):
 
 
 class DuckDBQueries(QueryBuilder):
+    def visit_explode(self, step: r.Explode, query: Query) -> Query:
+        items = self.emitter.name(step.items)
+        columns = [*step.input.schema.names, f"unnest({items}) AS {step.item.name}"]
+        if step.position:
+            columns.append(f"CAST(unnest(range(len({items}))) AS INTEGER) AS {step.position.name}")
+        if step.outer:
+            # Lists side by side are padded with nulls to the longest.
+            columns.append(f"unnest([true]) AS {self.emitter.temporary()}")
+        return self.select(query, columns, 2)
+
     def visit_deduplicate(self, step: r.Deduplicate, query: Query) -> Query:
         keys = ", ".join(map(self.emitter.name, step.keys))
         query = self.select(query, [f"DISTINCT ON ({keys}) {', '.join(step.schema.names)}"], 1)

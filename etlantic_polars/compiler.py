@@ -55,7 +55,7 @@ class PolarsCompiler(Compiler[None]):
     interface = 1
     files = PolarsFiles()
     lowerings = gather_lowerings("etlantic_polars.functions")
-    actions = RELATIONAL_ACTIONS
+    actions = RELATIONAL_ACTIONS | {"dtcs:explode"}
 
     def engine_version(self) -> str:
         return pl.__version__

@@ -124,3 +124,14 @@ def _aggregate(emitter: PolarsEmitter, step: r.Aggregate) -> Step:
 def _deduplicate(emitter: PolarsEmitter, step: r.Deduplicate) -> Step:
     keys, sort = [emitter.name(key) for key in step.keys], sorted_by(emitter, step.order)
     return lambda frame: sort(frame).unique(keys, keep="first" if step.order else "any")
+
+
+@translates(r.Explode)
+def _explode(emitter: PolarsEmitter, step: r.Explode) -> Step:
+    items = pl.col(emitter.name(step.items))
+    lists = {step.item.name: items}
+    if step.position:
+        lists[step.position.name] = pl.int_ranges(items.list.len(), dtype=pl.Int32)
+    return lambda frame: frame.with_columns(**lists).explode(
+        list(lists), empty_as_null=step.outer, keep_nulls=step.outer
+    )

@@ -53,7 +53,7 @@ class SparkCompiler(Compiler[SparkSession]):
     interface = 1
     files = SparkFiles()
     lowerings = gather_lowerings("etlantic_spark.functions")
-    actions = RELATIONAL_ACTIONS
+    actions = RELATIONAL_ACTIONS | {"dtcs:explode"}
 
     def engine_version(self) -> str:
         return pyspark.__version__

@@ -44,6 +44,13 @@ class SparkQueries(QueryBuilder):
             raise refusal(self.emitter.engine, "a limit and offset past 2,147,483,647 rows")
         return super().limit(count, offset)
 
+    def visit_explode(self, step: r.Explode, query: Query) -> Query:
+        function = f"{'pos' if step.position else ''}explode{'_outer' if step.outer else ''}"
+        names = f"({step.position.name}, {step.item.name})" if step.position else step.item.name
+        return self.select(
+            query, [*step.input.schema.names, f"{function}({self.emitter.name(step.items)}) AS {names}"], 3
+        )
+
     def visit_deduplicate(self, step: r.Deduplicate, query: Query) -> Query:
         if step.order:
             return super().visit_deduplicate(step, query)

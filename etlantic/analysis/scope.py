@@ -7,6 +7,7 @@ from functools import partial, reduce
 
 import attrs
 
+from etlantic.analysis import reshape
 from etlantic.analysis import syntax as s
 from etlantic.analysis.dialect import Dialect
 from etlantic.analysis.naming import default_name, name_parts
@@ -38,6 +39,7 @@ class Scope:
         self._visible = relation.schema
         self._bound: dict[s.Syntax, Expr] = {}
         self._aliases: dict[str, list[Expr]] = {}
+        self.grouping_sets: reshape.GroupingSets | None = None
 
     def call(self, function: str, *args: object) -> Call:
         """A catalogue call under this dialect's rule for implicit casts."""
@@ -63,6 +65,9 @@ class Scope:
         """The output columns of a select list. A plain reference keeps its column's identity."""
         columns: list[r.Assignment] = []
         for node in self.spread(nodes):
+            if (generated := self.generate(node)) is not None:
+                columns += generated
+                continue
             if isinstance(node, s.Name | s.Bound) and not self._is_alias(node):
                 field, path = self.resolve(node)
                 if not path:
@@ -82,6 +87,21 @@ class Scope:
                 raise EtlanticError(Code.BAD_ARGUMENT, "Only a generator such as F.posexplode takes several names.")
             columns.append((Field.of(name, value), value))
         return columns
+
+    def generate(self, node: s.Syntax) -> list[r.Assignment] | None:
+        """If `node` is a generator, adds its rows to `relation` and gives its columns."""
+        names: Sequence[str] = ()
+        while isinstance(node, s.Alias):
+            node, names = node.child, names or node.names
+        if not isinstance(node, s.Generator):
+            return None
+        value = self.bind(node.child)
+        self.relation, columns = reshape.generate(self.relation, value, numbered=node.numbered, outer=node.outer)
+        if names and len(names) != len(columns):
+            made = ", ".join(field.name for field, _ in columns)
+            raise EtlanticError(Code.BAD_ARGUMENT, f"This generator makes {made}. Select it, with one name for each.")
+        renamed = zip(names or (field.name for field, _ in columns), columns, strict=True)
+        return [(Field.of(name, column), column) for name, (_, column) in renamed]
 
     def spread(self, nodes: Iterable[s.Syntax]) -> list[s.Syntax]:
         """`nodes` with each star replaced by the columns that it stands for."""
@@ -197,7 +217,9 @@ class Scope:
             case s.Function():
                 value = OpenLambda(len(node.parameters), partial(self._bind_body, node))
             case _:
-                what = {s.Ordering: "A sort order", s.Spread: "`*`"}.get(type(node), "A lambda's parameter")
+                what = {s.Ordering: "A sort order", s.Spread: "`*`", s.Generator: "A generator such as explode"}.get(
+                    type(node), "A lambda's parameter"
+                )
                 raise EtlanticError(Code.MISPLACED, f"{what} cannot be used as a value here.")
         self._bound[node] = value
         return value

@@ -124,6 +124,14 @@ class Over(Wrapper):
 
 
 @_node
+class Generator(Wrapper):
+    """`explode` and its variants."""
+
+    numbered: bool
+    outer: bool
+
+
+@_node
 class Placeholder(Syntax):
     """The symbol that a Python lambda was called with."""
 

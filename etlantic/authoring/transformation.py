@@ -86,7 +86,7 @@ class Transformation:
         frames = [value for value in inputs.values() if isinstance(value, Frame)]
         dialect = frames[0]._dialect if frames else self._dialect
         outputs: dict[str, Any]
-        if any(map(_is_symbolic, frames)):
+        if any(frame._is_symbolic() for frame in frames):
             with located(caller(self.__name__)):
                 outputs = {name: Frame(result, dialect) for name, result in self._compose(inputs, params).items()}
         else:
@@ -151,10 +151,6 @@ class Transformation:
 
     def __repr__(self) -> str:
         return f"<transformation {self.__name__}>"
-
-
-def _is_symbolic(frame: Frame) -> bool:
-    return any(isinstance(step, r.Source) and step.data is None for step in r.steps([frame._relation]))
 
 
 def unwrap_frames(inputs: Mapping[str, Any]) -> dict[str, Any]:

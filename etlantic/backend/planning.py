@@ -11,6 +11,7 @@ from etlantic.ir import relations as r
 from etlantic.ir.expressions import AGGREGATES, READS_ROW, VOLATILE, WINDOWS, Call, Expr, columns_read, substitute
 from etlantic.ir.schema import Field, Schema
 from etlantic.ir.walk import post_order
+from etlantic.types.model import Int32
 
 
 @plans(r.Project)
@@ -37,7 +38,7 @@ def _drop(planner: Planner, step: r.Relation, draft: Draft) -> Draft:
     return draft
 
 
-@plans(r.Relabel)
+@plans(r.Relabel, r.Composite)
 def _relabel(planner: Planner, step: r.Relabel, draft: Draft) -> Draft:
     draft.values = {new.id: draft.values[old.id] for new, old in zip(step.schema, step.input.schema, strict=True)}
     return draft
@@ -71,6 +72,22 @@ def _sort(planner: Planner, step: r.Sort, draft: Draft) -> Draft:
 def _limit(planner: Planner, step: r.Limit, draft: Draft) -> Draft:
     base = planner.sorted_base(draft)
     draft.base = r.Limit(base.schema, base, step.count, step.offset)
+    return draft
+
+
+@plans(r.Explode)
+def _explode(planner: Planner, step: r.Explode, draft: Draft) -> Draft:
+    (items,) = planner.columns(draft, planner.expand(draft, [step.items]))
+    item = planner.new_field(step.item)
+    position = planner.new_field(Field("", Int32, step.outer)) if step.position or draft.order else None
+    schema = Schema([*draft.base.schema, item, *([position] if position else [])])
+    draft.base = r.Explode(schema, draft.base, items, item, position, step.outer)
+    draft.values[step.item.id] = item.ref
+    if position and step.position:
+        draft.values[step.position.id] = position.ref
+    if position and draft.order:
+        # In a sorted frame, the rows made from one row follow its list.
+        draft.order += (r.SortKey(position.ref),)
     return draft
 
 

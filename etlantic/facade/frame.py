@@ -14,9 +14,11 @@ from etlantic.facade.actions import Actions
 from etlantic.facade.building import ColumnOrName, as_column, flatten
 from etlantic.facade.column import Column
 from etlantic.facade.frame_base import FrameBase, step
+from etlantic.facade.gaps import Gaps
 from etlantic.facade.grouped import GroupedData
 from etlantic.facade.hints import Hints
 from etlantic.facade.lacking import WAYS_ROUND, lacking
+from etlantic.facade.reshaping import Reshaping
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import Expr
 from etlantic.ir.schema import Field
@@ -40,7 +42,7 @@ def _sql(text: str) -> Column:
     return expr(text)
 
 
-class Frame(Actions, Hints):
+class Frame(Actions, Hints, Gaps, Reshaping):
     """An immutable table. Each method checks names and types at once, and returns a new frame."""
 
     __slots__ = ()
@@ -136,7 +138,8 @@ class Frame(Actions, Hints):
                     Code.BAD_ARGUMENT, "A new column needs a name and a Column. Use F.col('name') or F.lit(value)."
                 )
             with within(name[:80]):
-                value = scope.bind(column._syntax)
+                generated = scope.generate(s.Alias(column._syntax, (name,)))
+                value = generated[0][1] if generated else scope.bind(column._syntax)
             scope.remember_alias(name, value)
             same = [at for at in schema.positions(name) if self._dialect.same_name(name, schema[at].name)]
             assignments += [(name, value, position) for position in same or [None]]
@@ -261,6 +264,16 @@ class Frame(Actions, Hints):
         return GroupedData(self._with(scope.relation), keys)
 
     groupby = groupBy
+
+    @step
+    def rollup(self, *cols: Columns) -> GroupedData:
+        """Groups by all the keys, then by all but the last, and so on up to the grand total."""
+        return self.groupBy(*cols)._with_subtotals(cube=False)
+
+    @step
+    def cube(self, *cols: Columns) -> GroupedData:
+        """Groups by every subset of the keys."""
+        return self.groupBy(*cols)._with_subtotals(cube=True)
 
     @step
     def agg(self, *exprs: Column | dict[str, str]) -> Frame:

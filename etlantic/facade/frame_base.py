@@ -11,7 +11,7 @@ from etlantic.analysis.dialect import Dialect
 from etlantic.analysis.scope import Scope
 from etlantic.errors import Code, EtlanticError, caller, current_origin, located
 from etlantic.facade.building import as_column
-from etlantic.ir.relations import Relation
+from etlantic.ir.relations import Relation, Source, steps
 from etlantic.ir.schema import Field
 from etlantic.types.model import quote_name
 
@@ -42,6 +42,9 @@ class FrameBase:
 
     def _with(self, relation: Relation) -> Self:
         return type(self)(relation, self._dialect)
+
+    def _is_symbolic(self) -> bool:
+        return any(isinstance(step, Source) and step.data is None for step in steps([self._relation]))
 
     def _scope(self, *, reach: bool = False) -> Scope:
         return Scope(self._relation, self._dialect, reach=reach)

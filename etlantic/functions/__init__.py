@@ -13,7 +13,9 @@ from etlantic.functions.lists import *
 from etlantic.functions.logic import *
 from etlantic.functions.maps import *
 from etlantic.functions.math import *
+from etlantic.functions.randomness import *
 from etlantic.functions.regex import *
+from etlantic.functions.reshape import *
 from etlantic.functions.sql import *
 from etlantic.functions.strings import *
 from etlantic.functions.structs import *

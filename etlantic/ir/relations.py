@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, ClassVar
 
@@ -236,6 +236,32 @@ class Limit(Unary):
     action: ClassVar[str] = "dtcs:limit"
     count: int | None
     offset: int = 0
+
+
+@_node
+class Explode(Unary):
+    """One row per item of a list column. Appends the item and, if asked for, its position from 0."""
+
+    action: ClassVar[str] = "dtcs:explode"
+    items: FieldRef
+    item: Field
+    position: Field | None
+    # Whether an empty or null list gives one row of nulls instead of none.
+    outer: bool
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return (self.items,)
+
+
+@_node
+class Composite(Relabel):
+    """A DTCS action that is defined by other steps. Its `input` is those steps, so only the wire need know of it."""
+
+    recorded_as: str
+    operands: tuple[Relation, ...]
+    # The action's parameters; a column among them is a `FieldRef` of the first operand.
+    parameters: Mapping[str, Any]
 
 
 def steps(roots: Iterable[Relation]) -> Iterator[Relation]:

@@ -9,7 +9,7 @@ from typing import Any
 from etlantic.ir import relations as r
 from etlantic.types import model as t
 
-_KEEPS_ORDER = (r.Project, r.WithColumns, r.Relabel, r.Drop, r.Filter, r.Limit)
+_KEEPS_ORDER = (r.Project, r.WithColumns, r.Relabel, r.Drop, r.Filter, r.Limit, r.Explode)
 
 
 def is_sorted(relation: r.Relation) -> bool:

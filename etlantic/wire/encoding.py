@@ -12,6 +12,7 @@ from etlantic.ir import relations as r
 from etlantic.ir.definition import Definition
 from etlantic.ir.expressions import Call, ColumnId, Expr, FieldRef, columns_read, subexpressions
 from etlantic.ir.schema import Field, Schema
+from etlantic.ir.walk import post_order
 from etlantic.wire.envelope import BANNED_KEYS, envelope
 from etlantic.wire.expressions import encode_expression, encode_literal
 from etlantic.wire.spilling import spill
@@ -124,14 +125,18 @@ class Writer:
         return self.action("dtcs:rename_fields", source, names, mapping=mapping)
 
 
+def _recorded_inputs(step: r.Relation) -> tuple[r.Relation, ...]:
+    return step.operands if isinstance(step, r.Composite) else step.inputs
+
+
 def encode(definition: Definition) -> Json:
     writer = Writer()
     written: dict[r.Relation, Written] = {}
-    for step in r.steps(port.relation for port in definition.outputs):
+    for step in post_order((port.relation for port in definition.outputs), _recorded_inputs):
         if isinstance(step, r.Source):
             written[step] = Written(step.port, unique_names(step.schema))
         else:
-            written[step] = _STEPS[type(step)](writer, step, *(written[source] for source in step.inputs))
+            written[step] = _STEPS[type(step)](writer, step, *(written[source] for source in _recorded_inputs(step)))
     outputs = {}
     for port in definition.outputs:
         schema = port.relation.schema

@@ -1,0 +1,186 @@
+"""Explode, and the reshapes that are written once in terms of it and of the core steps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import attrs
+
+from etlantic.analysis import relations
+from etlantic.analysis.checks import require_scalar
+from etlantic.analysis.nullability import renullable
+from etlantic.catalog.registry import call, cast, literal
+from etlantic.catalog.terms import case, null
+from etlantic.errors import Code, EtlanticError
+from etlantic.ir import relations as r
+from etlantic.ir.expressions import AGGREGATES, Call, Expr, FieldRef, Literal, subexpressions, substitute
+from etlantic.ir.schema import Field, Schema
+from etlantic.types import model as t
+from etlantic.types.promotion import common_type
+
+MAX_PIVOT_COLUMNS = 10_000
+_MAX_GROUPING_SETS = 4096
+
+
+def as_column(relation: r.Relation, value: Expr, name: str) -> tuple[r.Relation, FieldRef]:
+    """`value` as a column, which is added unless it is one already."""
+    if isinstance(value, FieldRef):
+        return relation, value
+    relation = relations.with_columns(relation, [(name, value, None)])
+    return relation, relation.schema.fields[-1].ref
+
+
+def explode(
+    relation: r.Relation, items: Expr, name: str, *, position: str | None = None, outer: bool = False
+) -> r.Explode:
+    """One row per item of a list, in a new column. With `outer`, an empty or null list gives one row of nulls."""
+    if not isinstance(items.type, t.List):
+        raise EtlanticError(Code.WRONG_TYPE, f"Only a list or a map can be exploded, not {items.type}.")
+    relation, column = as_column(relation, require_scalar(items, "explode"), "_items")
+    item = Field(name, items.type.element)
+    index = None if position is None else Field(position, t.Int32, outer)
+    return r.Explode(
+        relation.schema.assigned({}, [item, index] if index else [item]), relation, column, item, index, outer
+    )
+
+
+def generate(
+    relation: r.Relation, value: Expr, *, numbered: bool, outer: bool
+) -> tuple[r.Relation, list[r.Assignment]]:
+    """What `explode` and its variants add to a select list, under Spark's default names."""
+    is_map = isinstance(value.type, t.Map)
+    items = call("dtcs:map_entries", value) if is_map else value
+    step = explode(relation, items, "col", position="pos" if numbered else None, outer=outer)
+    columns: list[tuple[str, Expr]] = [("pos", step.position.ref)] if step.position else []
+    if isinstance(entry := step.item.type, t.Struct) and is_map:
+        columns += [
+            (name, call("dtcs:field", step.item.ref, own))
+            for name, own in zip(("key", "value"), entry.names, strict=True)
+        ]
+    else:
+        columns.append(("col", step.item.ref))
+    return step, [(Field.of(name, column), column) for name, column in columns]
+
+
+def replicate(relation: r.Relation, times: int) -> tuple[r.Relation, Expr]:
+    """Each row `times` over, and the column that counts its copies from 0."""
+    step = explode(relation, call("dtcs:list", *range(times)), "_copy")
+    return step, step.item.ref
+
+
+def _choose(copy: Expr, options: Sequence[Expr]) -> Expr:
+    branches = [part for index, option in enumerate(options[:-1]) for part in (call("dtcs:eq", copy, index), option)]
+    return case(*branches, options[-1]) if branches else options[0]
+
+
+def unpivot(relation: r.Relation, fields: Sequence[Field], name: str, value: str) -> r.Relation:
+    """One row per row and field, with the field's name and value in place of `fields`."""
+    merged: t.DataType | None = t.Null
+    for field in fields:
+        merged = merged and common_type(merged, field.type)
+    if not fields or merged is None:
+        listed = ", ".join(map(repr, fields)) or "none"
+        raise EtlanticError(Code.WRONG_TYPE, f"`unpivot` needs value columns of one common type, and has {listed}.")
+    copies, copy = replicate(relation, len(fields))
+    melted = {field.id for field in fields}
+    names = _choose(copy, [literal(field.name) for field in fields])
+    values = _choose(copy, [cast(field.ref, merged) for field in fields])
+    kept = [(field, field.ref) for field in relation.schema if field.id not in melted]
+    body = relations.project(copies, [*kept, (Field.of(name, names), names), (Field.of(value, values), values)])
+    if len({*relation.schema.names, name, value}) < len(relation.schema) + 2:
+        # On the wire such a column gets another name, which would show in the rows.
+        return body
+    parameters = {"fields": [field.ref for field in fields], "nameField": name, "valueField": value}
+    return r.Composite(body.schema, body, "dtcs:unpivot", (relation,), parameters)
+
+
+def _aggregates_in(*values: Expr) -> list[Call]:
+    return [node for node in subexpressions(*values) if isinstance(node, Call) and node.own_traits & AGGREGATES]
+
+
+def pivot(
+    relation: r.Relation,
+    keys: Sequence[r.Assignment],
+    by: Expr,
+    categories: Sequence[tuple[str, Literal]],
+    columns: Sequence[r.Assignment],
+) -> r.Relation:
+    """One column per named category and aggregate. Rows of other categories count for nothing."""
+    if len(categories) * len(columns) > MAX_PIVOT_COLUMNS:
+        raise EtlanticError(Code.LIMIT_EXCEEDED, f"A pivot may make {MAX_PIVOT_COLUMNS:,} columns. List fewer values.")
+    if not all(value.traits & AGGREGATES for _, value in columns):
+        raise EtlanticError(Code.MISPLACED, "Every column of a pivot must be an aggregate, such as F.sum('x').")
+    # As in Spark, numbers are aggregated first and then spread, so a pair that has no rows is null even for a count.
+    spread_after = all(value.type.is_numeric or value.type is t.Boolean for _, value in columns)
+    if spread_after:
+        relation = relations.aggregate(relation, [*keys, (Field.of("_pivot", by), by)], columns)
+        own = [(field, field.ref) for field in relation.schema]
+        keys, by, columns = own[: len(keys)], own[len(keys)][1], own[len(keys) + 1 :]
+    cells: list[r.Assignment] = []
+    for label, category in categories:
+        matches = call("dtcs:null_safe_eq", by, cast(category, by.type))
+        for field, value in columns:
+            cell = call("etlantic:max", case(matches, value)) if spread_after else _only_where(matches, value)
+            cells.append((Field.of(label if len(columns) == 1 else f"{label}_{field.name}", cell), cell))
+    return relations.aggregate(relation, keys, cells)
+
+
+def _only_where(matches: Expr, value: Expr) -> Expr:
+    """`value` with each aggregate seeing only the matching rows."""
+    skipping = {
+        "dtcs:first": "etlantic:first_present",
+        "dtcs:last": "etlantic:last_present",
+        "dtcs:count_all": "dtcs:count",
+    }
+    filtered: dict[Expr, Expr] = {}
+    for node in _aggregates_in(value):
+        args = [
+            arg if index and isinstance(arg, Literal) else case(matches, arg) for index, arg in enumerate(node.args)
+        ]
+        filtered[node] = call(skipping.get(node.function, node.function), *(args or [case(matches, 1)]))
+    return renullable(substitute(value, filtered))
+
+
+@attrs.frozen
+class GroupingSets:
+    """A rollup or cube: each row is counted once per set, with null for the keys that the set leaves out."""
+
+    relation: r.Relation
+    keys: Sequence[r.Assignment]
+    sets: Sequence[frozenset[int]]
+    copy: Expr
+
+    @classmethod
+    def of(cls, relation: r.Relation, keys: Sequence[r.Assignment], *, cube: bool) -> GroupingSets:
+        count = 2 ** len(keys) if cube else len(keys) + 1
+        if count > _MAX_GROUPING_SETS:
+            raise EtlanticError(Code.LIMIT_EXCEEDED, "A cube may have 12 keys. Use fewer.")
+        positions = range(len(keys))
+        sets = [
+            frozenset(at for at in positions if (number >> at & 1 if cube else at < number)) for number in range(count)
+        ]
+        copies, copy = replicate(relation, count)
+        return cls(copies, keys, sets, copy)
+
+    def _left_out(self, position: int) -> Expr:
+        return call("dtcs:in", self.copy, *(number for number, kept in enumerate(self.sets) if position not in kept))
+
+    def grouping(self, key: Expr) -> Expr:
+        """1 in the rows that add up over `key`, and otherwise 0."""
+        for position, (_, value) in enumerate(self.keys):
+            if value == key:
+                return case(self._left_out(position), literal(1, t.Int8), literal(0, t.Int8))
+        raise EtlanticError(Code.MISPLACED, "`grouping` takes one of the keys of the rollup or cube.")
+
+    def aggregate(self, relation: r.Relation, columns: Sequence[r.Assignment]) -> r.Relation:
+        blanked = [case(self._left_out(at), null(key.type), key) for at, (_, key) in enumerate(self.keys)]
+        keys = [
+            (attrs.evolve(field, nullable=True), value) for (field, _), value in zip(self.keys, blanked, strict=True)
+        ]
+        # Outside an aggregate a key is the group's, and inside one it is still the row's.
+        outside: dict[Expr, Expr] = {key: value for (_, key), value in zip(self.keys, blanked, strict=True)}
+        outside |= {node: node for node in _aggregates_in(*(value for _, value in columns))}
+        values = [(field, renullable(substitute(value, outside))) for field, value in columns]
+        number = Field.of("_set", self.copy)
+        grouped = relations.aggregate(relation, [*keys, (number, self.copy)], values)
+        return relations.keep_only(grouped, Schema(field for field in grouped.schema if field.id is not number.id))

@@ -1,0 +1,141 @@
+"""The reshape, set, sampling and partitioning actions on the wire."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from etlantic.analysis import relations, reshape, sampling
+from etlantic.analysis.sets import set_operation
+from etlantic.catalog.registry import call, literal
+from etlantic.catalog.terms import case
+from etlantic.errors import Code, EtlanticError
+from etlantic.ir import relations as r
+from etlantic.ir.expressions import Expr, FieldRef
+from etlantic.ir.schema import Field, Schema
+from etlantic.types import model as t
+from etlantic.wire.decoding import Reader, reads
+from etlantic.wire.encoding import Writer, Written, unique_names, writes
+from etlantic.wire.values import Json
+
+
+@writes(r.Explode)
+def _write_explode(writer: Writer, step: r.Explode, source: Written) -> Written:
+    added = unique_names(step.schema.fields[len(step.input.schema) :], source.names.values())
+    parameters = {"as": list(added.values()), "outer": step.outer, "includePosition": step.position is not None}
+    return writer.action(step.action, source, source.names | added, expr=source.names[step.items.id], **parameters)
+
+
+@writes(r.Composite)
+def _write_composite(writer: Writer, step: r.Composite, source: Written, other: Written | None = None) -> Written:
+    def encoded(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(encoded, value))
+        return source.names[value.id] if isinstance(value, FieldRef) else value
+
+    parameters = {key: encoded(value) for key, value in step.parameters.items()} | (
+        {"other": other.id} if other else {}
+    )
+    names = {field.id: source.names.get(field.id, field.name) for field in step.schema}
+    return writer.action(step.recorded_as, source, names, **parameters)
+
+
+def _field(reader: Reader, source: r.Relation, name: Any) -> Field:
+    reader.over(source.schema).field(name)
+    return source.schema[name]
+
+
+def _choice(parameters: Json, key: str, *options: str) -> str:
+    chosen: str = parameters.get(key, options[0])
+    if chosen not in options:
+        raise EtlanticError(Code.INVALID_PLAN, f"`{key}` is one of {', '.join(options)}.")
+    return chosen
+
+
+def _require_new(source: r.Relation, *names: Any) -> None:
+    if not all(isinstance(name, str) for name in names) or len({*source.schema.names, *names}) < len(
+        source.schema
+    ) + len(names):
+        raise EtlanticError(Code.DUPLICATE_COLUMN, "Each column that the action adds needs a name of its own.")
+
+
+@reads("dtcs:explode")
+def _explode(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
+    named = parameters["expr"]
+    items: Expr = (
+        reader.over(source.schema).field(named) if isinstance(named, str) else reader.operand(source, parameters)
+    )
+    names = [*parameters["as"], "position"][: 2 if parameters.get("includePosition") else 1]
+    _require_new(source, *names)
+    items = call("dtcs:map_entries", items) if isinstance(items.type, t.Map) else items
+    position = names[1] if len(names) > 1 else None
+    step = reshape.explode(source, items, names[0], position=position, outer=bool(parameters.get("outer")))
+    return relations.keep_only(step, Schema([*source.schema, *step.schema.fields[-len(names) :]]))
+
+
+@reads("dtcs:unpivot")
+def _unpivot(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
+    fields = [_field(reader, source, name) for name in parameters["fields"]]
+    names = parameters["nameField"], parameters["valueField"]
+    _require_new(relations.drop(source, [field.id for field in fields]), *names)
+    return reshape.unpivot(source, fields, *names)
+
+
+@reads("dtcs:pivot")
+def _pivot(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
+    by = _field(reader, source, parameters["pivot"]).ref
+    values = [literal(category) for category in parameters["categories"]]
+    labels = parameters.get("categoryNames") or [str(value.value) for value in values]
+    keys = [reader.column(source, entry) for entry in parameters.get("groupBy", parameters.get("keys", ()))]
+    if "aggregates" in parameters:
+        measures = [reader.measure(source, entry) for entry in parameters["aggregates"]]
+        columns: list[r.Assignment] = [(Field.of(name, measure), measure) for name, measure in measures]
+    else:
+        # The reference's form does not aggregate: an unlisted category fails, and so does a second value for a cell.
+        listed = call("etlantic:assert_not_null", case(call("dtcs:in", by, *values), True))
+        source = relations.filter_rows(source, listed)
+        cell: Expr = call("dtcs:last", _field(reader, source, parameters["value"]).ref)
+        if _choice(parameters, "collisionPolicy", "error", "last") == "error":
+            alone = case(call("dtcs:lte", call("dtcs:count_all"), 1), True)
+            cell = case(call("etlantic:assert_not_null", alone), cell)
+        columns = [(Field.of("value", cell), cell)]
+    if len(values) * len(columns) > parameters.get("maxColumns", reshape.MAX_PIVOT_COLUMNS):
+        raise EtlanticError(Code.LIMIT_EXCEEDED, "The pivot makes more columns than its `maxColumns`.")
+    pivoted = reshape.pivot(source, keys, by, list(zip(labels, values, strict=True)), columns)
+    _require_new(r.Source(Schema(), ""), *pivoted.schema.names)
+    return pivoted
+
+
+def _read_set_operation(action: str) -> None:
+    @reads(action)
+    def read(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
+        other = reader.relations[parameters["other"]]
+        if _choice(parameters, "alignment", "byName", "positional") == "byName":
+            other = relations.project(other, [reader.column(other, name) for name in source.schema.names])
+        return set_operation(action, source, other, keep_all=_choice(parameters, "mode", "distinct", "all") == "all")
+
+
+_read_set_operation("dtcs:intersect")
+_read_set_operation("dtcs:except")
+
+
+@reads("dtcs:sample")
+def _sample(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
+    if parameters.get("replacement"):
+        raise EtlanticError(Code.UNSUPPORTED, "A sample of an exact size is drawn without replacement.")
+    size = int(parameters["count"]) if "count" in parameters else float(parameters["fraction"])
+    return sampling.sample_exactly(source, size, parameters.get("seed"))
+
+
+@reads("dtcs:random_split")
+def _random_split(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
+    parts = sampling.random_split(source, [float(weight) for weight in parameters["weights"]], parameters.get("seed"))
+    reader.relations.update(zip(parameters["outputs"], parts, strict=True))
+    return source
+
+
+@reads("dtcs:repartition", "dtcs:coalesce_partitions")
+def _partitioning(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
+    """Neither changes any row, and each engine partitions for itself."""
+    for name in parameters.get("keys", ()):
+        _field(reader, source, name)
+    return source
