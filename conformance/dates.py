@@ -245,6 +245,14 @@ CASES = [
         zone=NEW_YORK,
     ),
     scalar(
+        "date_trunc to a month that begins twice",
+        lambda value: F.date_trunc("month", value),
+        "timestamp -> timestamp",
+        (utc(2020, 11, 1, 4, 30), utc(2020, 11, 1, 4)),
+        (utc(2020, 11, 15), utc(2020, 11, 1, 5)),
+        zone="America/Havana",
+    ),
+    scalar(
         "date_trunc of a date is an instant",
         lambda value: F.date_trunc("week", value),
         "date -> timestamp",

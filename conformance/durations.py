@@ -144,6 +144,7 @@ CASES = [
     cast("timestamp", "int", (utc(2038, 1, 19, 3, 14, 7), 2**31 - 1), (utc(2038, 1, 19, 3, 14, 8), Code.OVERFLOW)),
     cast("timestamp", "double", (utc(1969, 12, 31, 23, 59, 59, 700000), -0.3)),
     cast("timestamp", "decimal(16,6)", (utc(2023, 11, 14, 22, 13, 20, 1), Decimal("1700000000.000001"))),
+    cast("timestamp", "decimal(18,6)", (utc(9999, 12, 31, 23, 59, 59, 1), Decimal("253402300799.000001"))),
     cast("bigint", "timestamp", (-1, utc(1969, 12, 31, 23, 59, 59)), (None, None), (MAX, Code.OVERFLOW)),
     cast("double", "timestamp", (1.9999999, utc(1970, 1, 1, 0, 0, 1, 999999)), (NAN, Code.BAD_CAST)),
     cast("decimal(8,7)", "timestamp", (Decimal("-1.9999999"), utc(1969, 12, 31, 23, 59, 58, 1))),

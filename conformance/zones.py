@@ -45,6 +45,7 @@ CASES = [
     cast("timestamp", "date", (utc(1970, 1, 1, 4, 59), date(1969, 12, 31)), (None, None)),
     cast("timestamp_ntz", "date", (datetime(1969, 12, 31, 23, 59), date(1969, 12, 31))),
     cast("timestamp_ntz", "time", (datetime(1969, 12, 31, 23, 59, 1, 5), time(23, 59, 1, 5)), (None, None)),
+    scalar("times compare", lambda a, b: a < b, "time, time -> boolean", (time(1, 2), time(1, 2, 0, 1), True)),
     cast("date", "timestamp_ntz", (date.min, datetime.min), (None, None)),
     cast("date", "timestamp", (date(2024, 7, 1), utc(2024, 7, 1, 4)), (None, None)),
     # Clocks went from 23:30 to 00:30, so this day has no midnight.

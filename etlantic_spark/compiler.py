@@ -16,7 +16,7 @@ from etlantic.backend.program import column_name
 from etlantic.errors import Code, EtlanticError
 from etlantic.types.model import stored_type
 from etlantic.types.values import Misfit
-from etlantic_spark import runtime, types
+from etlantic_spark import runtime, times, types
 from etlantic_spark.files import SparkFiles
 from etlantic_spark.relations import SparkEmitter, SparkQueries
 
@@ -73,6 +73,7 @@ class SparkCompiler(Compiler[SparkSession]):
         return session
 
     def from_arrow(self, data: pa.Table, schema: Schema, connection: SparkSession) -> DataFrame:
+        data = times.with_times_as(data, schema, times.MICROSECONDS)
         return connection.createDataFrame(data, from_arrow_schema(data.schema, prefer_timestamp_ntz=True))
 
     def adopt(self, native: DataFrame, connection: SparkSession) -> Table:
@@ -81,11 +82,12 @@ class SparkCompiler(Compiler[SparkSession]):
         for position, theirs in enumerate(native.schema):
             try:
                 found = types.read_type(theirs.dataType)
+                value = times.adopted(f"u{position}", found)
             except Misfit as misfit:
                 unreadable[theirs.name] = str(misfit)
                 continue
-            renamed = stored_type(found) != found
-            value = f"CAST(u{position} AS {types.type_name(found)})" if renamed else f"u{position}"
+            if stored_type(found) != found:
+                value = f"CAST({value} AS {types.type_name(found)})"
             columns.append(f"{value} AS {column_name(len(fields))}")
             fields.append(Field(theirs.name, found, theirs.nullable))
         positional = native.toDF(*(f"u{position}" for position in range(len(native.schema))))
@@ -93,10 +95,12 @@ class SparkCompiler(Compiler[SparkSession]):
         return Table(positional.selectExpr(*columns, "true AS etl_view"), Schema(fields), unreadable)
 
     def to_arrow(self, table: Table, connection: SparkSession) -> pa.Table:
-        return table.handle.toArrow().select(range(len(table.schema) or 1))
+        data = table.handle.toArrow().select(range(len(table.schema) or 1))
+        return times.with_times_as(data, table.schema, times.TIMES)
 
     def export(self, table: Table, connection: SparkSession) -> DataFrame:
-        frame: DataFrame = table.handle.selectExpr(*map(column_name, range(len(table.schema))))
+        columns = (times.exported(column_name(at), field, connection) for at, field in enumerate(table.schema))
+        frame: DataFrame = table.handle.selectExpr(*columns)
         for position, field in enumerate(table.schema):
             if stored_type(field.type) != field.type:
                 # In SQL text, Spark would expand a name such as `${x}`.

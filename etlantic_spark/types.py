@@ -23,6 +23,8 @@ def type_name(ours: t.DataType) -> str:
         case t.Datetime(zone=str()):
             # Plain TIMESTAMP means whichever kind the session prefers.
             return "TIMESTAMP_LTZ"
+        case t.Time:
+            return "BIGINT"
         case t.List() | t.Map():
             return f"{'ARRAY' if ours.kind == 'list' else 'MAP'}<{', '.join(map(type_name, ours.children))}>"
         case t.Struct():
@@ -52,7 +54,9 @@ def bindable(value: Any, ours: t.DataType) -> Any:
         return (value - _EPOCH) // _MICROSECOND
     if ours.kind == "duration":
         return value // _MICROSECOND
-    if ours.kind in ("date", "time", "datetime"):
+    if ours is t.Time:
+        return (dt.datetime.combine(_EPOCH, value, dt.UTC) - _EPOCH) // _MICROSECOND
+    if ours.kind in ("date", "datetime"):
         return value.isoformat()
     return format(value, "f") if ours.kind == "decimal" else value
 

@@ -101,7 +101,10 @@ def date_format(date: ColumnOrName, format: str) -> Column:
     """Writes a date or datetime in a Spark pattern such as `d MMM yyyy`, in English."""
 
     def build(scope: Scope, value: Expr, pattern: Expr) -> Expr:
-        return call("etlantic:date_format", value if value.type is t.Date else as_timestamp(scope, value), pattern)
+        # Spark goes through a timestamp, which moves a day that the zone skipped.
+        if value.type is not t.Date or scope.dialect.implicit_casts:
+            value = as_timestamp(scope, value)
+        return call("etlantic:date_format", value, pattern)
 
     return apply("date_format", build, date, text(format))
 

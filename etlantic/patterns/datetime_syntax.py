@@ -100,6 +100,8 @@ def _regex(token: Token) -> str:
 
 
 def _offset_regex(token: Offset) -> str:
+    if token.prefix:
+        raise bad_format("'O', 'OOOO' and 'ZZZZ' can be written but not read. Write \"'GMT'XXX\".")
     part = f"{token.separator}[0-9]{{2}}"
     rest = part * (token.least - 1) + f"(?:{part}){{0,{token.most - token.least}}}"
     if token.zero.startswith("+") and token.least < token.most:
@@ -107,7 +109,7 @@ def _offset_regex(token: Offset) -> str:
             raise bad_format("'xxxx' and 'xxxxx' can be written but not read. Write 'XXXX' or 'XXXXX'.")
         # Java stops at '+00', whatever follows.
         return rf"\+00|(?:-[0-9]{{2}}|\+0[1-9]|\+[1-9][0-9]){rest}"
-    return f"{any_case(token.prefix)}[+-][0-9]{{{token.hour_width},2}}{rest}|{any_case(token.zero)}"
+    return f"[+-][0-9]{{2}}{rest}|{any_case(token.zero)}"
 
 
 def _check_decisive(tokens: Format, after: frozenset[str]) -> None:
@@ -140,7 +142,7 @@ def _continuations(token: Token) -> frozenset[str]:
         case Fraction() if token.digits > 1:
             return _DIGITS
         case Offset() if token.least < token.most:
-            return _DIGITS | set(token.separator) | set("+-" if token.prefix else "")
+            return _DIGITS | set(token.separator)
     return frozenset()
 
 
@@ -156,7 +158,7 @@ def _first_characters(tokens: Format, after: frozenset[str]) -> frozenset[str]:
         case Name():
             return frozenset("".join(_cases(word[0]) for word in token.words))
         case Offset():
-            return frozenset(_cases(token.zero[0]) + ("" if token.prefix else "+-"))
+            return frozenset(_cases(token.zero[0]) + "+-")
         case Number("year"):
             return _DIGITS | set("+-")
     return _DIGITS

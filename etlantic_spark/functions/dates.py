@@ -8,14 +8,14 @@ from etlantic.catalog.temporal.offsets import is_zoned
 _EPOCH = "TIMESTAMP_NTZ '1970-01-01 00:00:00'"
 _TICKS = {
     "date": "CAST(unix_date({0}) AS BIGINT)",
-    "time": "time_to_micros({0})",
+    "time": "{0}",
     "datetime": "unix_micros({0})",
     "duration": f"unix_micros({_EPOCH} + {{0}})",
     "integer": "CAST({0} AS BIGINT)",
 }
 _FROM_TICKS = {
     "date": "date_from_unix_date(CAST({0} AS INT))",
-    "time": "time_from_micros({0})",
+    "time": "{0}",
     "datetime": f"timestampadd(MICROSECOND, {{0}}, {_EPOCH})",
     "duration": "CAST(make_dt_interval(0, 0, 0, 0.000001) * {0} AS {type})",
     "integer": "CAST({0} AS {type})",

@@ -133,7 +133,8 @@ def _truncated(value: Expr, unit: str, zone: Expr | None, result: t.DataType) ->
         days = calendar.first_day(local_days(value, zone), unit)
         if result is t.Date:
             return days.to(t.Date)
-        return (instant_of(days * DAY, zone, MIDNIGHT) if is_zoned(value.type) else days * DAY).to(result)
+        wall = days * DAY
+        return (instant_near(wall, Ticks(value), zone, MIDNIGHT) if is_zoned(value.type) else wall).to(result)
     length = _LENGTHS[unit]
     # Offsets are whole seconds.
     wall = Ticks(value) if length <= SECOND and value.type is not t.Date else local_micros(value, zone)

@@ -163,6 +163,8 @@ def _instant_as_number(node: Call) -> Expr:
     micros = Ticks(node.args[0])
     if node.type.kind == "integer":
         return cast((micros // SECOND).expr, node.type)
+    if node.type.kind == "decimal":
+        return _decimal_seconds(micros, node.type)
     return cast(call("dtcs:divide", cast(micros.expr, t.Float64), float(SECOND), mode="null"), node.type)
 
 
@@ -172,8 +174,12 @@ def _duration_as_number(node: Call) -> Expr:
         return cast((micros // DAY).expr, node.type)
     if node.type.kind == "integer":
         return cast(micros.toward_zero(SECOND).expr, node.type)
+    return _decimal_seconds(micros, node.type)
+
+
+def _decimal_seconds(micros: Ticks, target: t.DataType) -> Expr:
     millionth = literal(decimal.Decimal("0.000001"))
-    return cast(call("dtcs:multiply", cast(micros.expr, t.Decimal(19, 0)), millionth), node.type)
+    return cast(call("dtcs:multiply", cast(micros.expr, t.Decimal(19, 0)), millionth), target)
 
 
 def _number_as_duration(node: Call) -> Expr:

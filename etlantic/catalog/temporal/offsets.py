@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from etlantic.catalog.registry import Nulls, call, define, takes
+from etlantic.catalog.temporal.rules import constant
 from etlantic.catalog.temporal.text import offset_micros, position
 from etlantic.catalog.temporal.ticks import DAY, SECOND, Ticks, choose, lookup
 from etlantic.catalog.terms import null, run_zone
@@ -36,9 +37,9 @@ def instant_of(wall: Ticks, zone: Expr | None = None, reading: str = BEFORE) -> 
     return Ticks(call("internal:shift_zone", wall.expr, zone or run_zone(), reading))
 
 
-def instant_near(wall: Ticks, original: Ticks, zone: Expr | None = None) -> Ticks:
+def instant_near(wall: Ticks, original: Ticks, zone: Expr | None = None, reading: str = BEFORE) -> Ticks:
     """As `instant_of`, but of two instants the one with the same offset as `original`."""
-    return Ticks(call("internal:shift_zone_near", wall.expr, zone or run_zone(), original.expr))
+    return Ticks(call("internal:shift_zone_near", wall.expr, original.expr, zone or run_zone(), reading))
 
 
 def local_days(value: Expr, zone: Expr | None = None) -> Ticks:
@@ -151,15 +152,14 @@ def _offset(micros: Ticks, zone: Expr, reading: str) -> Ticks:
 
 
 def _shift(node: Call) -> Expr:
-    micros, zone, reading = Ticks(node.args[0]), node.args[1], node.args[2]
-    assert isinstance(reading, Literal)
-    offset = _offset(micros, zone, reading.value)
-    return (micros + offset if reading.value == INSTANT else micros - offset).expr
+    micros, zone, reading = Ticks(node.args[0]), node.args[1], constant(node.args, 2)
+    offset = _offset(micros, zone, reading)
+    return (micros + offset if reading == INSTANT else micros - offset).expr
 
 
 def _shift_near(node: Call) -> Expr:
-    wall, zone, original = Ticks(node.args[0]), node.args[1], Ticks(node.args[2])
-    earlier = wall - _offset(wall, zone, BEFORE)
+    wall, original, zone = Ticks(node.args[0]), Ticks(node.args[1]), node.args[2]
+    earlier = wall - _offset(wall, zone, constant(node.args, 3))
     if isinstance(zone, Literal) and not rules_of(zone.value).changes:
         return earlier.expr
     offset = _offset(original, zone, INSTANT)
@@ -168,4 +168,4 @@ def _shift_near(node: Call) -> Expr:
 
 # Null for a zone that does not exist.
 define("internal:shift_zone", 3, takes(t.Int64, t.String, returns=t.Int64), nulls=Nulls.STRICT, decompose=_shift)
-define("internal:shift_zone_near", 3, takes(t.Int64, t.String, t.Int64, returns=t.Int64), decompose=_shift_near)
+define("internal:shift_zone_near", 4, takes(t.Int64, t.Int64, t.String, returns=t.Int64), decompose=_shift_near)
