@@ -11,21 +11,29 @@ from etlantic.facade.frame import Frame
 from etlantic.facade.rows import Row
 from etlantic.facade.window import Window
 from etlantic.files.options import File, Table
+from etlantic.limits import Limits
+from etlantic.types.secrets import SecretValue
+from etlantic.types.states import MISSING, Invalid, Missing
 from etlantic.wire.plan import Plan, load_plan
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "MISSING",
     "Column",
     "EtlanticError",
     "File",
     "Frame",
     "Input",
+    "Invalid",
     "InvalidOutput",
+    "Limits",
+    "Missing",
     "Output",
     "Parameter",
     "Plan",
     "Row",
+    "SecretValue",
     "SideOutput",
     "Table",
     "Transformation",

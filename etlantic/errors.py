@@ -83,6 +83,12 @@ class Code(StrEnum):
         "An input value cannot be converted without loss",
         "Round nanoseconds to microseconds, or cast 64-bit unsigned integers to a decimal, before the run",
     )
+    BAD_STATE = (
+        509,
+        "null-semantics-violation",
+        "A value is missing or invalid where its contract forbids that, or a filter's condition is invalid",
+        "Allow the state in the contract, or deal with it first: `F.is_missing`, `F.is_invalid`, `F.on_error`",
+    )
 
 
 class Origin(NamedTuple):

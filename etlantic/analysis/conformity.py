@@ -10,6 +10,7 @@ from etlantic.errors import Code, EtlanticError, suggest, within
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import Expr
 from etlantic.ir.schema import Field, Schema
+from etlantic.limits import current_limits
 from etlantic.types import model as t
 from etlantic.types.promotion import widens
 
@@ -30,6 +31,8 @@ def input_value(field: Field, wanted: Field) -> Expr:
     """A matched input column as its contract declares it."""
     with within(wanted.name):
         value = cast(field.ref, wanted.type)
+        for state in sorted(field.states - wanted.states):
+            value = call("etlantic:reject_state", value, state)
         return call("etlantic:assert_not_null", value) if value.nullable and not wanted.nullable else value
 
 
@@ -51,6 +54,10 @@ def as_output(relation: r.Relation, contract: Schema, subject: str, dialect: Dia
                 f"{wanted.name!r} may be null; filter or coalesce it, wrap it in F.assert_not_null, "
                 "or declare it optional"
             )
+        problems += [
+            f"{wanted.name!r} may be {state}; filter or coalesce it, or declare it with `| et.{state.title()}`"
+            for state in sorted(field.states - wanted.states)
+        ]
     declared = Scope(r.Source(contract, ""), dialect)
     problems += [
         f"{name!r} is not in the contract; drop or declare it"
@@ -80,13 +87,17 @@ def _match(given: Schema, contract: Schema, dialect: Dialect) -> tuple[list[tupl
             pairs.append((wanted, found[0]))
         elif found:
             problems.append(f"{wanted.name!r} appears {len(found)} times; drop or rename all but one")
+        elif len(problems) >= current_limits().diagnostics:
+            problems.append(f"{wanted.name!r} is missing")
         else:
-            spare = [name for name in given.names if name not in contract.names]
+            spare = [name for name in given.names if not contract.positions(name)][:1000]
             problems.append(f"{wanted.name!r} is missing. {suggest(wanted.name, spare, 'other columns')}")
     return pairs, problems
 
 
 def _report(code: Code, subject: str, problems: list[str]) -> None:
     if problems:
-        listed = "".join(f"\n  - {problem}" for problem in problems)
+        most = current_limits().diagnostics
+        shown = problems if len(problems) <= most else [*problems[:most], f"and {len(problems) - most} more"]
+        listed = "".join(f"\n  - {problem}" for problem in shown)
         raise EtlanticError(code, f"{subject} does not fit its contract:{listed}")

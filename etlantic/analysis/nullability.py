@@ -5,8 +5,9 @@ from __future__ import annotations
 import attrs
 
 from etlantic.catalog.registry import FUNCTIONS
-from etlantic.ir.expressions import Call, ColumnId, Expr, FieldRef, is_call, transform
+from etlantic.ir.expressions import STATEFUL, Call, ColumnId, Expr, FieldRef, is_call, transform
 from etlantic.ir.schema import Schema
+from etlantic.ir.state_rules import ruled_out
 from etlantic.ir.walk import post_order
 
 
@@ -20,7 +21,9 @@ def proven_present(condition: Expr) -> frozenset[ColumnId]:
             left, right = (proven[arg] for arg in node.args)
             proven[node] = left | right if is_call(node, "dtcs:and") else left & right
         elif is_call(node, "dtcs:not") and is_call(node.args[0], "dtcs:is_null"):
-            proven[node] = _needed_for_a_value(node.args[0].args[0])
+            # `null + missing` is missing, which is not null.
+            tested = node.args[0].args[0]
+            proven[node] = frozenset() if tested.args and tested.states else _needed_for_a_value(tested)
         else:
             proven[node] = _needed_for_a_value(node)
     return proven[condition]
@@ -38,6 +41,9 @@ def _needed_for_a_value(value: Expr) -> frozenset[ColumnId]:
 
 def narrowed(schema: Schema, condition: Expr | None) -> Schema:
     """`schema` on the rows where `condition` is true."""
+    if condition is not None and (condition.states or condition.traits & STATEFUL):
+        excluded = ruled_out(condition)
+        schema = Schema(attrs.evolve(field, states=field.states - excluded.get(field.ref, set())) for field in schema)
     if condition is None or not (present := proven_present(condition)):
         return schema
     return Schema(field.with_nullable(False) if field.id in present else field for field in schema)

@@ -161,7 +161,7 @@ def group(relation: r.Relation, keys: Sequence[r.Assignment], measures: Sequence
             require_scalar(arg, "another aggregate")
         # Without keys there is one group even when there are no rows.
         nullable = measure.nullable or (not keys and FUNCTIONS[measure.function].nulls is not Nulls.NEVER)
-        columns.append((Field(name, measure.type, nullable), measure))
+        columns.append((Field(name, measure.type, nullable, measure.states), measure))
     schema = _distinct_ids(field for field, _ in (*keys, *columns))
     grouped = tuple((field, key) for field, (_, key) in zip(schema, keys, strict=False))
     return r.Aggregate(schema, relation, grouped, tuple(columns))

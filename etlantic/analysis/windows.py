@@ -26,7 +26,7 @@ class Windowed(Expr):
         self.function, self.spec = function, spec
         self.args = (*function.args, *spec.partition, *(key.value for key in spec.order))
         self.type, self.nullable = function.type, _is_nullable(function, spec.frame)
-        self.traits = WINDOWS | READS_ROW
+        self.states, self.traits = function.states, WINDOWS | READS_ROW
         for arg in self.args:
             self.traits |= arg.traits
         self.__attrs_post_init__()
@@ -83,7 +83,7 @@ def window(relation: r.Relation, spec: r.WindowSpec, measures: Sequence[tuple[st
             raise EtlanticError(Code.MISPLACED, f"`{function.function}` needs an ordered window. Add .orderBy(...).")
         for arg in function.args:
             require_scalar(arg, "a window function's arguments")
-        columns.append((Field(name, function.type, _is_nullable(function, frame)), function))
+        columns.append((Field(name, function.type, _is_nullable(function, frame), function.states), function))
     return r.Window(relation.schema.assigned({}, [field for field, _ in columns]), relation, spec, tuple(columns))
 
 

@@ -10,7 +10,7 @@ import enum
 import sys
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, get_args, get_origin
 
 import attrs
@@ -19,6 +19,7 @@ from etlantic.errors import Code, EtlanticError
 from etlantic.ir.schema import Field, Schema
 from etlantic.types import model as t
 from etlantic.types.parsing import MAX_TYPE_DEPTH, parse_columns, parse_type
+from etlantic.types.states import STATE_OF_CLASS, Invalid, Missing
 
 Namespace = Mapping[str, Any]
 
@@ -34,6 +35,7 @@ _PLAIN: dict[object, t.DataType] = {
     dt.time: t.Time,
     dt.timedelta: t.Duration,
 }
+_ABSENT = (types.NoneType, Missing, Invalid)
 
 
 def schema_of(declared: Any, namespace: Namespace | None = None) -> Schema:
@@ -62,12 +64,13 @@ def contract_schema(contract: Any, namespace: Namespace, depth: int = 0) -> Sche
     fields = []
     for column, hint in hints.items():
         field = field_of(column, hint, f"{name}.{column}", namespace, depth)
-        fields.append(field.with_nullable(True) if column in optional_keys and not _is_required(hint) else field)
+        fields.append(field.with_nullable(True) if _may_be_left_out(field, hint, optional_keys) else field)
     return Schema(fields)
 
 
-def _is_required(hint: Any) -> bool:
-    return get_origin(hint) is typing.Required
+def _may_be_left_out(field: Field, hint: Any, optional_keys: Collection[str]) -> bool:
+    """Whether an absent key is allowed and reads as null."""
+    return field.name in optional_keys and get_origin(hint) is not typing.Required and "missing" not in field.states
 
 
 def resolve_hints(owner: Any, namespace: Namespace) -> dict[str, Any]:
@@ -100,15 +103,16 @@ def _annotations(contract: Any, namespace: Namespace) -> dict[str, Any]:
 
 def field_of(name: str, hint: Any, subject: str, namespace: Namespace, depth: int = 0) -> Field:
     """The column that one annotation declares."""
-    nullable, notes = False, []
+    nullable, notes, states = False, [], set()
     while True:
         origin, args = get_origin(hint), get_args(hint)
         if origin is Annotated:
             hint, notes = args[0], [*notes, *args[1:]]
         elif origin in (typing.Required, typing.NotRequired, typing.Final):
             hint, nullable = args[0], nullable or origin is typing.NotRequired
-        elif origin in (typing.Union, types.UnionType) and len(args) == 2 and types.NoneType in args:
-            hint, nullable = args[args[0] is types.NoneType], True
+        elif origin in (typing.Union, types.UnionType) and len(rest := [a for a in args if a not in _ABSENT]) == 1:
+            hint, nullable = rest[0], nullable or types.NoneType in args
+            states.update(STATE_OF_CLASS[arg] for arg in args if arg in (Missing, Invalid))
         elif hasattr(hint, "__supertype__"):
             hint = hint.__supertype__
         elif type(hint).__name__ == "TypeAliasType":
@@ -119,7 +123,9 @@ def field_of(name: str, hint: Any, subject: str, namespace: Namespace, depth: in
     plain = declared if declared and hint in (Any, object, list, dict) else _type_of(hint, subject, namespace, depth)
     if declared and declared.kind != plain.kind:
         raise EtlanticError(Code.BAD_CONTRACT, f"{subject} is annotated as both {plain.kind} and {declared}. Keep one.")
-    return Field(name, declared or plain, nullable)
+    if states and depth:
+        raise EtlanticError(Code.BAD_CONTRACT, f"{subject} is nested: only a whole column can be Missing or Invalid.")
+    return Field(name, declared or plain, nullable, frozenset(states))
 
 
 def _pydantic_decimal(hint: Any, notes: list[Any]) -> t.DataType | None:

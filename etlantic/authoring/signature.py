@@ -62,6 +62,8 @@ def read_ports(function: Callable[..., Any], namespace: Namespace) -> Ports:
             inputs[name] = contract(port)
             continue
         field = field_of(name, declared(port), f"Parameter {name!r}", namespace)
+        if field.states:
+            raise wrong(f"cannot let parameter {name!r} be Missing or Invalid. Use `| None`.")
         default = None if argument.default is argument.empty else literal(argument.default, field.type)
         nullable = field.nullable or bool(default and default.nullable)
         parameters[name] = ParameterPort(ParamRef(name, field.type, nullable), default)

@@ -11,10 +11,11 @@ from etlantic.backend.lowering import SHARED, Lowering, Rewrite, refusal
 from etlantic.catalog.branches import Guard, enclosing, visit_arguments
 from etlantic.catalog.registry import FUNCTIONS, Function, Nulls
 from etlantic.catalog.terms import all_of, any_of, case, is_null, is_present, null
-from etlantic.errors import Origin, current_origin, located
+from etlantic.errors import Origin, code_named, current_origin, located
 from etlantic.ir.expressions import CAN_FAIL, Call, ColumnId, Expr, FieldRef, Lambda, Literal
 from etlantic.ir.walk import Recursion, unwind
 from etlantic.types.model import String
+from etlantic.types.states import invalid_tag
 
 _MAX_NULL_SOURCES = 8
 
@@ -40,6 +41,8 @@ class Expander:
         # A value here is null exactly when one of its sources is, so testing it need not repeat it.
         self._null_sources: dict[Expr, tuple[Expr, ...]] = {}
         self._checks = 0
+        # While a call's failures are being listed instead of raised: each condition, then its tag.
+        self._caught: list[Expr] | None = None
 
     def expand(self, roots: list[Expr], columns: Mapping[ColumnId, Expr]) -> list[Expr]:
         """`roots` in the engine's calls, with each column replaced by its already expanded value."""
@@ -82,6 +85,8 @@ class Expander:
     def _call(self, walk: _Pass, node: Call, live: Guard | None) -> Recursion[Expr]:
         if node.function == "etlantic:run_zone":
             return Literal(self._zone, String)
+        if node.function == "internal:failure":
+            return (yield from self._failure(walk, node.args[0], live))
         entry = FUNCTIONS[node.function]
         scalar = entry.kind == "scalar"
         higher_order = bool(node.args) and type(node.args[-1]) is Lambda
@@ -151,6 +156,21 @@ class Expander:
             raise refusal(self._engine, f"`{node.function}`", "it has no lowering for it", node)
         return node
 
+    def _failure(self, walk: _Pass, node: Expr, live: Guard | None) -> Recursion[Expr]:
+        """The invalid tag for the first of the call's own checks that a row would fail, or null."""
+        assert isinstance(node, Call)
+        args = yield from visit_arguments(node, live, partial(self._visit, walk), self._present)
+        # Without its checks, a value is null where it otherwise could not be. Nothing else may learn from that.
+        known, finished = self._null_sources, self._finished
+        self._null_sources, self._finished = {}, set(args)
+        caught = self._caught = []
+        yield self._visit(_Pass(), node.with_args(args), None)
+        self._null_sources, self._finished, self._caught = known, finished, None
+        if any(part.variables - node.variables for part in caught):
+            reason = "it fails inside a list or map, where only the error modes fail and null apply"
+            raise refusal(self._engine, f"`{node.function}`", reason, node)
+        return case(*caught) if caught else null(String)
+
     def _fail_if(
         self, args: list[Expr], total: bool, live: Guard | None, nullable: bool, origin: Origin | None
     ) -> Recursion[Expr]:
@@ -171,6 +191,11 @@ class Expander:
     ) -> Recursion[Expr]:
         self._checks += 1
         condition = all_of(dict.fromkeys([*([live.condition()] if live else []), *conditions]))
+        if self._caught is not None:
+            failed = all_of([is_null(value), condition]) if function == "internal:or_fail" else condition
+            found = code_named(code.value) if isinstance(code, Literal) else None
+            self._caught += [failed, Literal(invalid_tag(found and f"{found.value} {found.cause}"), String)]
+            return value
         check = Call(function, (value, condition, code), value.type, nullable, CAN_FAIL, origin=origin)
         return (yield from self._lower(check, FUNCTIONS[function], False, None))
 

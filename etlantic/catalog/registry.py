@@ -12,7 +12,18 @@ from typing import Any
 import attrs
 
 from etlantic.errors import Code, EtlanticError, current_origin
-from etlantic.ir.expressions import AGGREGATES, CAN_FAIL, VOLATILE, WINDOWS, Call, Expr, Lambda, Literal, Variable
+from etlantic.ir.expressions import (
+    AGGREGATES,
+    CAN_FAIL,
+    STATEFUL,
+    VOLATILE,
+    WINDOWS,
+    Call,
+    Expr,
+    Lambda,
+    Literal,
+    Variable,
+)
 from etlantic.types import model as t
 from etlantic.types.parsing import parse_type
 from etlantic.types.promotion import common_type
@@ -72,6 +83,10 @@ class Function:
         return self.nulls is Nulls.PROPAGATE or self.nulls is Nulls.STRICT
 
     def is_nullable(self, args: Sequence[Expr]) -> bool:
+        # These read a missing value as null.
+        skips_missing = self.kind != "scalar" or self.id == "dtcs:between"
+        if skips_missing and self.nulls is not Nulls.NEVER and any("missing" in arg.states for arg in args):
+            return True
         if self.nulls is Nulls.PROPAGATE:
             return any(arg.nullable for arg in args)
         return self.nulls(args) if callable(self.nulls) else self.nulls is not Nulls.NEVER
@@ -147,8 +162,27 @@ def call(function: str, *args: object, mode: str = "fail", lenient: bool = False
     nullable = entry.is_nullable(typed)
     if (entry.failures and entry.failures(typed, result)) or (entry.may_fail and entry.may_fail(typed, result)):
         traits = entry.traits | CAN_FAIL if mode == "fail" else entry.traits
-        return Call(function, typed, result, nullable or mode == "null", traits, mode, current_origin())
-    return Call(function, typed, result, nullable, entry.traits)
+        node = Call(function, typed, result, nullable or mode == "null", traits, mode, current_origin())
+    else:
+        node = Call(function, typed, result, nullable, entry.traits)
+    if node.traits & STATEFUL:
+        check_states(node)
+    return node
+
+
+_CONSTRUCTORS = ("dtcs:list", "dtcs:tuple", "dtcs:map", "dtcs:object", "etlantic:with_field")
+
+
+def check_states(node: Call) -> None:
+    """Only a whole column holds a state, so putting one inside a list, map or struct would lose it."""
+    collects = node.own_traits & AGGREGATES and node.args and node.type.is_nested and node.type != node.args[0].type
+    stored = node.args if collects or node.function in _CONSTRUCTORS else ()
+    if any(arg.states for arg in stored) or any(isinstance(arg, Lambda) and arg.body.states for arg in node.args):
+        raise EtlanticError(
+            Code.WRONG_TYPE,
+            f"`{node.function.partition(':')[2]}` cannot put a missing or invalid value inside a list, map or struct. "
+            "Filter those rows out, or turn the value into null with F.coalesce(value).",
+        )
 
 
 def literal(value: object, declared: t.DataType | None = None) -> Literal:

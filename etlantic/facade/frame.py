@@ -7,6 +7,7 @@ from typing import Any, Self, overload
 
 from etlantic.analysis import having, joins, relations
 from etlantic.analysis import syntax as s
+from etlantic.analysis.error_modes import routed_rows
 from etlantic.analysis.scope import ambiguous
 from etlantic.catalog.terms import null
 from etlantic.errors import Code, EtlanticAttributeError, EtlanticError, suggest, within
@@ -279,6 +280,16 @@ class Frame(Actions, Hints, Gaps, Reshaping):
     def agg(self, *exprs: Column | dict[str, str]) -> Frame:
         """Aggregates the whole frame into one row."""
         return self.groupBy().agg(*exprs)
+
+    @step
+    def routed(self, *cols: str, reason: str = "reason") -> Self:
+        """The rows that `F.on_error(..., "route")` took out on the way to this frame.
+
+        Each has `cols`, as they stood before the step that it failed, and then a column with the reason.
+        """
+        if not all(isinstance(name, str) for name in (*cols, reason)):
+            raise EtlanticError(Code.BAD_ARGUMENT, "`routed` takes the names of columns.")
+        return self._with(routed_rows(self._relation, cols, reason))
 
     @step
     def distinct(self) -> Self:

@@ -124,7 +124,7 @@ def conversion(column: Column, target: t.DataType, *, tolerant: bool) -> Column:
 
 
 def between(scope: Scope, value: Expr, low: Expr, high: Expr) -> Expr:
-    if not low.nullable and not high.nullable and low.type == high.type:
+    if not (low.nullable or high.nullable or value.states | low.states | high.states) and low.type == high.type:
         return scope.call("dtcs:between", value, low, high)
     # The DTCS operator gives null for a null bound, where SQL may give false.
     return call("dtcs:and", scope.call("dtcs:gte", value, low), scope.call("dtcs:lte", value, high))

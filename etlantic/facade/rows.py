@@ -9,6 +9,7 @@ from etlantic.errors import Code, EtlanticAttributeError, EtlanticError, suggest
 from etlantic.ir.schema import Schema
 from etlantic.types import model as t
 from etlantic.types.clock import machine_time
+from etlantic.types.states import marker_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -90,15 +91,20 @@ def rows_of(table: pa.Table, schema: Schema, *, local_times: bool = False) -> li
     With `local_times`, an instant becomes the naive time on this machine's clock, as PySpark returns it.
     """
     columns = []
-    for field, column in zip(schema, table.columns, strict=True):
+    arrays = iter(table.columns)
+    for field in schema:
         try:
-            values = column.to_pylist()
+            values = next(arrays).to_pylist()
         except (OverflowError, ValueError):
             raise EtlanticError(
                 Code.OVERFLOW, f"Column {field.name!r} holds a date that Python cannot represent. Use `toArrow()`."
             ) from None
         convert = _converter(field.type, local_times)
-        columns.append(values if convert is _same else list(map(convert, values)))
+        values = values if convert is _same else list(map(convert, values))
+        if field.states:
+            tags = next(arrays).to_pylist()
+            values = [value if tag is None else marker_of(tag) for value, tag in zip(values, tags, strict=True)]
+        columns.append(values)
     names = schema.names
     records: Iterable[Sequence[Any]] = zip(*columns, strict=True) if columns else [()] * table.num_rows
     return [named_row(names, record) for record in records]

@@ -17,6 +17,7 @@ from etlantic.functions.randomness import *
 from etlantic.functions.regex import *
 from etlantic.functions.reshape import *
 from etlantic.functions.sql import *
+from etlantic.functions.states import *
 from etlantic.functions.strings import *
 from etlantic.functions.structs import *
 from etlantic.functions.zones import *

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Final
 import attrs
 
 from etlantic.errors import Origin
+from etlantic.ir.state_rules import NO_STATES, STATE_FUNCTIONS, states_of
 from etlantic.ir.walk import post_order
 from etlantic.types.model import DataType
 
@@ -18,8 +19,8 @@ CAN_FAIL: Final = 2
 AGGREGATES: Final = 4
 WINDOWS: Final = 8
 VOLATILE: Final = 16
-
-NO_STATES: Final[frozenset[str]] = frozenset()
+# Takes, makes or tests a missing or invalid value.
+STATEFUL: Final = 32
 
 _node = attrs.frozen(eq=False, repr=False)
 _set = object.__setattr__
@@ -142,10 +143,10 @@ class Call(Expr):
     type: DataType
     nullable: bool
     own_traits: int = 0
-    # What a failing row becomes: "fail", "null", "invalid" or "route".
+    # What a failing row becomes: "fail", "null" or "invalid".
     mode: str = "fail"
     origin: Origin | None = None
-    states: frozenset[str] = NO_STATES
+    states: frozenset[str] = attrs.field(init=False)
     traits: int = attrs.field(init=False)
     depth: int = attrs.field(init=False)
     variables: frozenset[ColumnId] = attrs.field(init=False)
@@ -153,11 +154,15 @@ class Call(Expr):
     def __attrs_post_init__(self) -> None:
         traits, depth, variables = self.own_traits, 0, Expr.variables
         for arg in self.args:
-            traits |= arg.traits
+            traits |= arg.traits | STATEFUL if arg.states else arg.traits
             if arg.depth > depth:
                 depth = arg.depth
             if arg.variables:
                 variables |= arg.variables
+        if self.function in STATE_FUNCTIONS or self.mode == "invalid":
+            traits |= STATEFUL
+        is_measure = bool(self.own_traits & (AGGREGATES | WINDOWS))
+        _set(self, "states", states_of(self, is_measure) if traits & STATEFUL else NO_STATES)
         _set(self, "traits", traits)
         _set(self, "depth", depth + 1)
         _set(self, "variables", variables)
@@ -171,7 +176,7 @@ class Call(Expr):
         args = tuple(args)
         if len(args) == len(self.args) and all(a is b for a, b in zip(args, self.args, strict=True)):
             return self
-        return Call(self.function, args, self.type, self.nullable, self.own_traits, self.mode, self.origin, self.states)
+        return Call(self.function, args, self.type, self.nullable, self.own_traits, self.mode, self.origin)
 
 
 @_node
@@ -192,7 +197,7 @@ class Lambda(Expr):
         _set(self, "args", (body,))
         _set(self, "type", body.type)
         _set(self, "nullable", body.nullable)
-        _set(self, "traits", body.traits)
+        _set(self, "traits", body.traits | STATEFUL if body.states else body.traits)
         _set(self, "depth", body.depth + 1)
         _set(self, "variables", body.variables - {parameter.id for parameter in self.parameters})
         _set(self, "_hash", hash((self._key(), self.args)))

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 
 import attrs
 
-from etlantic.ir.expressions import NO_STATES, ColumnId, Expr, FieldRef
+from etlantic.ir.expressions import ColumnId, Expr, FieldRef
+from etlantic.ir.state_rules import NO_STATES
 from etlantic.types.model import DataType
 
 
@@ -39,7 +40,8 @@ class Field:
         return Field(self.name, self.type, nullable, self.states, self.id, self.qualifier, self.former_ids)
 
     def __repr__(self) -> str:
-        return f"{self.name}: {self.type}{'' if self.nullable else ' not null'}"
+        states = "".join(f", may be {state}" for state in sorted(self.states))
+        return f"{self.name}: {self.type}{'' if self.nullable else ' not null'}{states}"
 
 
 class Schema:

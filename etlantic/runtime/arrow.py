@@ -10,8 +10,10 @@ import pyarrow as pa
 from etlantic.backend.program import column_name
 from etlantic.errors import Code, EtlanticError
 from etlantic.ir.schema import Field, Schema
+from etlantic.ir.states import state_column
 from etlantic.types import model as t
 from etlantic.types.arrow import from_arrow_type, to_arrow_type
+from etlantic.types.states import MISSING, Invalid, Missing, tag_of
 from etlantic.types.values import Misfit, conform
 
 _ARROW_FAILURES = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError, UnicodeError)
@@ -59,7 +61,7 @@ def normalized(data: pa.Table, contract: Schema | None, subject: str) -> tuple[p
             if declared is None or wanted:
                 break
             continue
-        if wanted and not wanted.nullable and column.null_count:
+        if wanted and not wanted.nullable and column.null_count and state_column(name) not in data.column_names:
             raise EtlanticError(
                 Code.NULL_VALUE,
                 f"{subject} has nulls in {name!r}, which its contract forbids. {Code.NULL_VALUE.remedy}.",
@@ -89,15 +91,19 @@ def from_rows(rows: Sequence[Any], contract: Schema | None, subject: str) -> pa.
     if rows and isinstance(rows[0], Mapping):
         # A key that no row has is more likely misspelt than always null.
         present = {name for row in rows for name in row}
-        for name in [name for name in columns if name not in present and not contract[name].nullable]:
+        for name in [name for name in columns if name not in present and not _may_be_absent(contract[name])]:
             del columns[name]
         columns.update({name: [None] * len(rows) for name in present - columns.keys() if isinstance(name, str)})
     return from_columns(columns, contract, subject)
 
 
+def _may_be_absent(field: Field) -> bool:
+    return field.nullable or "missing" in field.states
+
+
 def _cell(row: Any, position: int, field: Field, subject: str) -> Any:
     if isinstance(row, Mapping):
-        return row.get(field.name)
+        return row.get(field.name, MISSING if "missing" in field.states else None)
     if hasattr(row, field.name) and (not isinstance(row, tuple) or field.name in getattr(row, "_fields", ())):
         return getattr(row, field.name)
     if isinstance(row, tuple | list) and position < len(row):
@@ -112,8 +118,19 @@ def from_columns(columns: Mapping[str, Sequence[Any]], contract: Schema | None, 
         or len(set(map(len, columns.values()))) > 1
     ):
         raise EtlanticError(Code.BAD_INPUT, f"{subject} is a dict, so its values must be lists of one length.")
+    columns = _with_state_columns(columns)
     arrays = [_array(values, declared.get(name), f"{subject}, column {name!r},") for name, values in columns.items()]
     return pa.table(arrays, [str(name) for name in columns])
+
+
+def _with_state_columns(columns: Mapping[str, Sequence[Any]]) -> dict[str, Sequence[Any]]:
+    """Moves `MISSING`, `Invalid` and `$dtcs` tokens into columns of their own."""
+    plain, tagged = dict(columns), {}
+    for name, values in columns.items():
+        if not {Missing, Invalid, dict}.isdisjoint(map(type, values)) and any(tags := list(map(tag_of, values))):
+            plain[name] = [None if tag else value for value, tag in zip(values, tags, strict=True)]
+            tagged[state_column(name)] = tags
+    return plain | tagged
 
 
 def _array(values: Sequence[Any], declared: t.DataType | None, subject: str) -> pa.Array:
@@ -139,7 +156,7 @@ def from_pandas(data: Any, contract: Schema | None, subject: str) -> pa.Table:
     arrays, names = [], []
     for label, series in data.items():
         name, wanted = str(label), declared.get(str(label))
-        if contract is not None and wanted is None:
+        if contract is not None and wanted is None and name not in map(state_column, declared):
             array = pa.nulls(len(series))
         elif series.dtype == object:
             values = [None if absent else value for value, absent in zip(series, series.isna(), strict=True)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import os
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -12,6 +13,7 @@ import attrs
 
 from etlantic.backend.compiler import Compiler, Executable
 from etlantic.backend.failures import engine_errors, remember
+from etlantic.backend.lowering import refusal
 from etlantic.backend.planner import Planner
 from etlantic.backend.program import Program, Table
 from etlantic.catalog.temporal.offsets import constant_offset
@@ -19,9 +21,13 @@ from etlantic.catalog.temporal.ticks import SECOND
 from etlantic.errors import Code, EtlanticError, suggest
 from etlantic.ir import relations as r
 from etlantic.ir.definition import Definition, InputPort, OutputPort
+from etlantic.ir.expressions import Call
 from etlantic.ir.schema import Field, Schema
+from etlantic.ir.states import flattened, folded
+from etlantic.rewrites.states import without_states
 from etlantic.runtime.inputs import open_input, open_session
 from etlantic.runtime.session import Dataset, Session
+from etlantic.types.secrets import revealed
 from etlantic.types.values import Misfit, conform
 
 _MAX_CACHED = 16
@@ -57,7 +63,7 @@ def compile_definition(
     """Without `given`, each input is taken to have its contract's types, and nulls that must be checked for."""
     if given is None:
         given = {
-            port.name: Schema(Field(field.name, field.type, True, field.states) for field in port.source.schema)
+            port.name: Schema(Field(field.name, field.type) for field in flattened(port.source.schema))
             for port in definition.inputs
         }
     cached = _compiled.setdefault(definition, {})
@@ -65,9 +71,15 @@ def compile_definition(
     if key not in cached:
         if len(cached) >= _MAX_CACHED:
             cached.clear()
-        program = Planner(compiler, zone).plan(definition, given)
+        plain = without_states(definition, given, partial(_require, compiler))
+        program = Planner(compiler, zone).plan(plain, given)
         cached[key] = Compiled(compiler.name, program, compiler.translate(program))
     return cached[key]
+
+
+def _require(compiler: Compiler[Any], node: Call) -> None:
+    if node.function not in compiler.lowerings:
+        raise refusal(compiler.name, f"`{node.function}`", "it has no lowering for it", node)
 
 
 def execute(
@@ -79,7 +91,11 @@ def execute(
     handles = compiled._build(tables, {**values, **run_constants(session.zone)}, session)
     leases = frozenset().union(*(table.leases for table in tables.values()))
     return {
-        port.name: Dataset(session, Table(handles[port.name], _detached(port.relation.schema), leases=leases))
+        port.name: Dataset(
+            session,
+            Table(handles[port.name], _detached(flattened(port.relation.schema)), leases=leases),
+            planned=port.relation.schema,
+        )
         for port in definition.outputs
     }
 
@@ -109,7 +125,7 @@ def bind_parameters(definition: Definition, params: Mapping[str, Any]) -> dict[s
     values = {}
     for name, port in ports.items():
         if name in params:
-            values[name] = parameter_value(name, params[name], port.ref.type, port.ref.nullable)
+            values[name] = parameter_value(name, revealed(params[name]), port.ref.type, port.ref.nullable)
         elif port.default is not None:
             values[name] = port.default.value
         else:
@@ -172,11 +188,17 @@ def evaluate(relation: r.Relation) -> Dataset:
     """The lazy result of a frame that has data."""
     if isinstance(relation, r.Source) and relation.data is not None:
         dataset: Dataset = relation.data
-        return dataset
+        # The user's own state columns may stand anywhere, and have yet to be applied to their values.
+        if dataset.planned is not None or relation.schema is dataset.table.schema:
+            return dataset
     definition, tables, session = standalone(relation)
     return execute(definition, tables, {}, session)["result"]
 
 
 def source_of(dataset: Dataset) -> r.Source:
     """A relation that reads `dataset`. Its port only has to differ from those of the frames it may meet."""
-    return r.Source(dataset.table.schema, f"frame_{id(dataset):x}", dataset)
+    schema = folded(dataset.table.schema)
+    if schema is not dataset.table.schema and dataset.planned is not None and len(schema) == len(dataset.planned):
+        pairs = zip(schema, dataset.planned, strict=True)
+        schema = Schema(attrs.evolve(own, states=known.states, nullable=known.nullable) for own, known in pairs)
+    return r.Source(schema, f"frame_{id(dataset):x}", dataset)

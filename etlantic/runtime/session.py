@@ -10,6 +10,7 @@ import attrs
 from etlantic.backend.compiler import Compiler
 from etlantic.backend.failures import engine_errors
 from etlantic.backend.program import Table
+from etlantic.ir.schema import Schema
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -34,6 +35,8 @@ class Dataset:
     after_shared_work: Callable[[], Table] | None = None
     # Whether `table` itself would draw other rows than its fellow outputs, and so must never run.
     needs_shared_work: bool = False
+    # For a plan's output: its columns with their states, which `table` holds as columns of their own.
+    planned: Schema | None = None
 
     def runnable(self) -> Table:
         table = self.after_shared_work() if self.after_shared_work else self.table

@@ -9,6 +9,7 @@ import struct
 from typing import Any
 
 from etlantic.types import model as t
+from etlantic.types.states import Invalid, Missing
 
 
 def float_text(value: float, bits: int = 64) -> str:
@@ -37,6 +38,8 @@ def value_text(value: Any, kind: t.DataType, zone: dt.tzinfo | None = None) -> s
     """One cell of `show()`. An instant is shown in `zone`, or else in its own."""
     if value is None:
         return "NULL"
+    if isinstance(value, Missing | Invalid):
+        return type(value).__name__.upper()
     match kind:
         case t.Float():
             return float_text(value, kind.bits)

@@ -16,6 +16,7 @@ from typing import Any
 from etlantic.types import model as t
 from etlantic.types.parsing import MAX_TYPE_DEPTH
 from etlantic.types.promotion import common_type
+from etlantic.types.secrets import SecretValue
 
 EXACT = decimal.Context(prec=120)
 
@@ -98,6 +99,8 @@ _PRIMITIVES: dict[str, type | tuple[type, ...]] = {
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, SecretValue):
+        raise Misfit("a SecretValue can only be the whole value of a run's parameter")
     if isinstance(value, enum.Enum):
         return value.value
     if type(value).__module__ == "numpy" and getattr(value, "ndim", None) == 0:

@@ -31,6 +31,10 @@ def _all_nullable(args: Sequence[Expr]) -> bool:
     return all(arg.nullable for arg in args)
 
 
+def _all_may_be_absent(args: Sequence[Expr]) -> bool:
+    return all(arg.nullable or arg.states for arg in args)
+
+
 def _branch_values(count: int) -> list[int]:
     return [*range(1, count, 2), *([count - 1] if count % 2 else [])]
 
@@ -103,12 +107,12 @@ define("dtcs:not", 1, takes(t.Boolean, returns=t.Boolean))
 
 define("dtcs:is_null", 1, lambda signature: t.Boolean, nulls=Nulls.NEVER)
 define("dtcs:case_when", (2, None), _branches, nulls=_branches_nullable, evaluation="branches")
-define("dtcs:coalesce", (1, None), Signature.unify, nulls=_all_nullable, evaluation="until_present")
+define("dtcs:coalesce", (1, None), Signature.unify, nulls=_all_may_be_absent, evaluation="until_present")
 define(
     "dtcs:if_null",
     2,
     Signature.unify,
-    nulls=_all_nullable,
+    nulls=lambda args: _all_may_be_absent(args[:1]) and args[1].nullable,
     evaluation="until_present",
     decompose=lambda node: call("dtcs:coalesce", *node.args),
 )
