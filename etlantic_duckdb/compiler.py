@@ -47,7 +47,7 @@ class DuckDBCompiler(Compiler[Connection]):
     interface = 1
     files = DuckDBFiles()
     lowerings = gather_lowerings("etlantic_duckdb.functions")
-    actions = RELATIONAL_ACTIONS | {"dtcs:explode"}
+    actions = RELATIONAL_ACTIONS | {"dtcs:explode", "dtcs:window"}
 
     def engine_version(self) -> str:
         return duckdb.__version__

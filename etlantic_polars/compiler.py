@@ -15,7 +15,7 @@ from etlantic.errors import Code, EtlanticError
 from etlantic.ir import relations as r
 from etlantic.types.model import stored_type
 from etlantic.types.values import Misfit
-from etlantic_polars import joins, types  # noqa: F401 (joins registers its translator)
+from etlantic_polars import joins, types, windows  # noqa: F401 (they register their translators)
 from etlantic_polars.expressions import PolarsEmitter
 from etlantic_polars.files import PolarsFiles
 from etlantic_polars.nested import renamed
@@ -55,7 +55,7 @@ class PolarsCompiler(Compiler[None]):
     interface = 1
     files = PolarsFiles()
     lowerings = gather_lowerings("etlantic_polars.functions")
-    actions = RELATIONAL_ACTIONS | {"dtcs:explode"}
+    actions = RELATIONAL_ACTIONS | {"dtcs:explode", "dtcs:window"}
 
     def engine_version(self) -> str:
         return pl.__version__

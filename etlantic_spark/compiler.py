@@ -53,7 +53,7 @@ class SparkCompiler(Compiler[SparkSession]):
     interface = 1
     files = SparkFiles()
     lowerings = gather_lowerings("etlantic_spark.functions")
-    actions = RELATIONAL_ACTIONS | {"dtcs:explode"}
+    actions = RELATIONAL_ACTIONS | {"dtcs:explode", "dtcs:window"}
 
     def engine_version(self) -> str:
         return pyspark.__version__

@@ -9,6 +9,7 @@ from etlantic.backend.lowering import Closure, refusal
 from etlantic.ir import relations as r
 from etlantic.types.model import DataType, Int32
 from etlantic_spark import types
+from etlantic_spark.functions.aggregates import POSITION
 
 
 class SparkEmitter(SqlEmitter):
@@ -50,6 +51,13 @@ class SparkQueries(QueryBuilder):
         return self.select(
             query, [*step.input.schema.names, f"{function}({self.emitter.name(step.items)}) AS {names}"], 3
         )
+
+    def visit_aggregate(self, step: r.Aggregate, query: Query) -> Query:
+        if step.order:
+            keys = ", ".join(self.emitter.name(key) for _, key in step.keys)
+            rows = f"{f'PARTITION BY {keys} ' if keys else ''}ORDER BY {self.sort_terms(step.order)}"
+            query = self.select(query, [*step.input.schema.names, f"row_number() OVER ({rows}) AS {POSITION}"], 2)
+        return super().visit_aggregate(step, query)
 
     def visit_deduplicate(self, step: r.Deduplicate, query: Query) -> Query:
         if step.order:

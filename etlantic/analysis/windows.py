@@ -8,12 +8,24 @@ import attrs
 
 from etlantic.analysis.checks import require_orderable, require_scalar
 from etlantic.analysis.nullability import renullable
+from etlantic.catalog.families.windows import FRAMELESS
 from etlantic.catalog.registry import FUNCTIONS, Nulls
 from etlantic.errors import Code, EtlanticError
 from etlantic.ir import relations as r
-from etlantic.ir.expressions import AGGREGATES, READS_ROW, WINDOWS, Call, Expr, FieldRef, subexpressions, substitute
+from etlantic.ir.expressions import (
+    AGGREGATES,
+    READS_ROW,
+    WINDOWS,
+    Call,
+    Expr,
+    FieldRef,
+    Literal,
+    subexpressions,
+    substitute,
+)
 from etlantic.ir.schema import Field
 from etlantic.ir.walk import post_order
+from etlantic.types import model as t
 
 WHOLE_PARTITION = r.WindowFrame("rows", None, None)
 UP_TO_PEERS = r.WindowFrame("range", None, 0)
@@ -45,11 +57,22 @@ class Windowed(Expr):
 
 def _is_nullable(function: Call, frame: r.WindowFrame) -> bool:
     may_be_empty = (frame.start or 0) > 0 or (frame.end or 0) < 0
-    return function.nullable or (may_be_empty and FUNCTIONS[function.function].nulls is not Nulls.NEVER)
+    always_present = function.function in FRAMELESS or FUNCTIONS[function.function].nulls is Nulls.NEVER
+    return function.nullable or (may_be_empty and not always_present)
 
 
 def _is_measure(node: Expr) -> bool:
     return isinstance(node, Call) and bool(node.own_traits & (AGGREGATES | WINDOWS))
+
+
+def _own_frame(node: Call) -> r.WindowFrame:
+    """The one frame that Spark lets a ranking or offset function be given."""
+    if node.function in ("dtcs:lag", "dtcs:lead"):
+        offset = node.args[1]
+        assert isinstance(offset, Literal)
+        rows = offset.value if node.function == "dtcs:lead" else -offset.value
+        return r.WindowFrame("rows", rows, rows)
+    return UP_TO_PEERS if node.function.endswith("cume_dist") else r.WindowFrame("rows", None, 0)
 
 
 def windowed(
@@ -61,6 +84,10 @@ def windowed(
     calls = [node for node in outermost if isinstance(node, Call) and _is_measure(node)]
     if not calls:
         raise EtlanticError(Code.MISPLACED, "`over` needs an aggregate or a window function, as in F.sum('x').over(w).")
+    for node in calls:
+        if frame and node.function in FRAMELESS and frame != _own_frame(node):
+            name = node.function.partition(":")[2]
+            raise EtlanticError(Code.BAD_ARGUMENT, f"`{name}` takes no frame. Leave out rowsBetween or rangeBetween.")
     return renullable(substitute(value, {node: Windowed(node, spec) for node in calls}))
 
 
@@ -69,22 +96,45 @@ def window(relation: r.Relation, spec: r.WindowSpec, measures: Sequence[tuple[st
     for key in (*spec.partition, *(key.value for key in spec.order)):
         require_orderable(require_scalar(key, "a window's keys"), "a window's key")
     frame = spec.frame
-    if frame.start is not None and frame.end is not None and frame.start > frame.end:
-        raise EtlanticError(Code.BAD_ARGUMENT, "A window frame must not end before it starts.")
-    if frame.kind == "range" and (frame.start or frame.end):
-        kinds = [key.value.type.kind for key in spec.order]
-        if len(kinds) != 1 or kinds[0] not in ("integer", "decimal", "float", "date"):
-            raise EtlanticError(Code.WRONG_TYPE, "A range frame with offsets needs one numeric or date sort key.")
+    _check_frame(spec)
     columns = []
     for name, function in measures:
         if not _is_measure(function):
             raise EtlanticError(Code.MISPLACED, f"`{function.function}` is not an aggregate or a window function.")
         if function.own_traits & WINDOWS and not spec.order:
             raise EtlanticError(Code.MISPLACED, f"`{function.function}` needs an ordered window. Add .orderBy(...).")
+        if function.function == "etlantic:sum_distinct":
+            raise EtlanticError(Code.MISPLACED, "`sum_distinct` cannot go over a window. Use groupBy and a join.")
         for arg in function.args:
             require_scalar(arg, "a window function's arguments")
         columns.append((Field(name, function.type, _is_nullable(function, frame), function.states), function))
     return r.Window(relation.schema.assigned({}, [field for field, _ in columns]), relation, spec, tuple(columns))
+
+
+def _check_frame(spec: r.WindowSpec) -> None:
+    frame = spec.frame
+    if frame.start is not None and frame.end is not None and frame.start > frame.end:
+        raise EtlanticError(Code.BAD_ARGUMENT, "A window frame must not end before it starts.")
+    offsets = [abs(offset) for offset in (frame.start, frame.end) if offset is not None]
+    if frame.kind == "range" and offsets and not spec.order:
+        raise EtlanticError(Code.MISPLACED, "A range frame needs an ordered window. Add .orderBy(...).")
+    farthest = t.Int32.max if frame.kind == "rows" else t.Int64.max
+    if frame.has_range_offsets:
+        found = spec.order[0].value.type
+        if len(spec.order) > 1 or not (found.is_numeric or found is t.Date):
+            raise EtlanticError(
+                Code.WRONG_TYPE,
+                "A range frame with offsets needs one numeric or date sort key. "
+                "Order a datetime by its seconds, as in F.col('at').cast('bigint').",
+            )
+        if isinstance(found, t.Decimal):
+            farthest = min(farthest, 10 ** (t.MAX_PRECISION - found.scale) - 1)
+    if max(offsets, default=0) > farthest:
+        raise EtlanticError(
+            Code.BAD_ARGUMENT,
+            f"This frame's offsets go up to {farthest:,}. For no limit, use Window.unboundedPreceding or "
+            "Window.unboundedFollowing.",
+        )
 
 
 def hoist_windows(relation: r.Relation, values: Sequence[Expr]) -> tuple[r.Relation, list[Expr]]:

@@ -1,6 +1,6 @@
 """The interface for backend plugins. `docs/write-a-backend.md` is its manual."""
 
-from etlantic.backend import join_planning, planning  # noqa: F401 (they register the planner's steps)
+from etlantic.backend import join_planning, planning, window_planning  # noqa: F401 (they register the planner's steps)
 from etlantic.backend.compiler import INTERFACE_VERSION, KERNEL_ACTIONS, RELATIONAL_ACTIONS, Compiler, Executable
 from etlantic.backend.files import Files, Remote, Scan, Sink
 from etlantic.backend.lowering import SHARED, Lowering, Op, Rewrite, shared

@@ -16,6 +16,12 @@ _MAX_SITES = 100_000
 _LETTERS = str.maketrans("0123456789abcdef", "abcdefghijklmnop")
 # Kept per process, because a native lazy result outlives the run that built it.
 _origins: dict[str, Origin] = {}
+_native_failures: dict[str, Code] = {}
+
+
+def recognise(pattern: str, code: Code) -> None:
+    """Gives `code` to an engine's own error, for the rare operation that cannot be made to give null instead."""
+    _native_failures[pattern] = code
 
 
 def site_token(program: str, index: int) -> str:
@@ -34,7 +40,7 @@ def coded_failure(text: str) -> EtlanticError | None:
     found = _MARKER.search(text)
     if found and (code := code_named(found[1])):
         return EtlanticError(code, origin=_origins.get(found[2]))
-    return None
+    return next((EtlanticError(code) for pattern, code in _native_failures.items() if re.search(pattern, text)), None)
 
 
 def raise_alone(error: EtlanticError, cause: BaseException) -> NoReturn:

@@ -101,7 +101,7 @@ class Operands(Protocol[Native]):
 class Op(Generic[Native]):
     """One call, with its arguments already lowered."""
 
-    __slots__ = ("_operands", "args", "call", "order")
+    __slots__ = ("_operands", "args", "call", "order", "window")
 
     def __init__(self, call: Call, args: list[Native], operands: Operands[Native]) -> None:
         self.call, self._operands = call, operands
@@ -109,6 +109,8 @@ class Op(Generic[Native]):
         self.args = args
         # For an aggregate over sorted rows: (column, descending, nulls first) for each sort key.
         self.order: list[tuple[Native, bool, bool]] = []
+        # For a call over a window: whatever the engine passed to `Emitter.inline`. In SQL, the OVER clause.
+        self.window: Any = None
 
     @property
     def type(self) -> DataType:

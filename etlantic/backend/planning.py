@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import attrs
 
 from etlantic.backend.planner import Draft, Planner, is_leaf, plans
+from etlantic.catalog.registry import FUNCTIONS
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import AGGREGATES, READS_ROW, VOLATILE, WINDOWS, Call, Expr, columns_read, substitute
 from etlantic.ir.schema import Field, Schema
@@ -119,7 +120,7 @@ def _distinct(planner: Planner, step: r.Distinct, draft: Draft) -> Draft:
 def _aggregate(planner: Planner, step: r.Aggregate, draft: Draft) -> Draft:
     keys = [planner.group_key(key) for key in planner.expand(draft, (key for _, key in step.keys))]
     results = planner.expand(draft, (measure for _, measure in step.measures))
-    columns, measures, results = _split_measures(planner, draft, keys, results)
+    columns, measures, results = split_measures(planner, draft, keys, results)
     grouped = {column: planner.new_field(column) for column in dict.fromkeys(columns)}
     schema = Schema([*grouped.values(), *(field for field, _ in measures)])
     base = r.Aggregate(schema, draft.base, tuple((new, key) for key, new in grouped.items()), measures, draft.order)
@@ -127,21 +128,7 @@ def _aggregate(planner: Planner, step: r.Aggregate, draft: Draft) -> Draft:
     return Draft(base, {field.id: value for field, value in zip(step.schema, values, strict=True)})
 
 
-@plans(r.Window)
-def _window(planner: Planner, step: r.Window, draft: Draft) -> Draft:
-    spec = step.spec
-    keys = planner.expand(draft, [*spec.partition, *(key.value for key in spec.order)])
-    results = planner.expand(draft, (measure for _, measure in step.measures))
-    columns, measures, results = _split_measures(planner, draft, keys, results)
-    split = len(spec.partition)
-    order = tuple(attrs.evolve(key, value=column) for key, column in zip(spec.order, columns[split:], strict=True))
-    schema = Schema([*draft.base.schema, *(field for field, _ in measures)])
-    draft.base = r.Window(schema, draft.base, r.WindowSpec(tuple(columns[:split]), order, spec.frame), measures)
-    draft.values.update((field.id, value) for (field, _), value in zip(step.measures, results, strict=True))
-    return draft
-
-
-def _split_measures(
+def split_measures(
     planner: Planner, draft: Draft, keys: Sequence[Expr], results: Sequence[Expr]
 ) -> tuple[list[Expr], tuple[tuple[Field, Call], ...], list[Expr]]:
     """Cuts expanded measures in three: operands computed before, the engine's own calls, and scalar work after."""
@@ -151,16 +138,20 @@ def _split_measures(
 
     nodes = post_order(results, lambda node: () if is_measure(node) else node.args)
     calls = [node for node in nodes if isinstance(node, Call) and is_measure(node)]
-    # Past the first argument, a constant such as an offset or a fraction stays one.
-    operands = [arg for node in calls for index, arg in enumerate(node.args) if not (index and is_leaf(arg))]
-    operands += [arg for node in calls for arg in node.args if arg.traits & READS_ROW]
+
+    def is_operand(node: Call, index: int) -> bool:
+        # After the arguments that are read per row, a constant such as an offset or a fraction stays one.
+        arg, per_row = node.args[index], FUNCTIONS[node.function].row_args
+        return per_row is None or index < per_row or not is_leaf(arg) or bool(arg.traits & READS_ROW)
+
+    operands = [arg for node in calls for index, arg in enumerate(node.args) if is_operand(node, index)]
     column = dict(zip([*keys, *operands], planner.columns(draft, [*keys, *operands]), strict=True))
-
-    def operand(index: int, arg: Expr) -> Expr:
-        return arg if index and is_leaf(arg) and not arg.traits & READS_ROW else column[arg]
-
     measures = tuple(
-        (planner.new_field(node), node.with_args(operand(*pair) for pair in enumerate(node.args))) for node in calls
+        (
+            planner.new_field(node),
+            node.with_args(column[arg] if is_operand(node, index) else arg for index, arg in enumerate(node.args)),
+        )
+        for node in calls
     )
     computed: dict[Expr, Expr] = {node: field.ref for node, (field, _) in zip(calls, measures, strict=True)}
     return [column[key] for key in keys], measures, [substitute(result, computed) for result in results]

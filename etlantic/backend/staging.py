@@ -122,9 +122,11 @@ class Emitter(ABC, Generic[Native]):
             staged = Stager(self, repeatable=MAX_SIZE // 2).run(roots, keep)
         return staged
 
-    def inline(self, root: Expr, order: Sequence[SortKey] = ()) -> Native:
-        """Lowers `root` without temporary columns. `order` is the order of an aggregate's rows."""
-        return Stager(self, layered=False, order=order).run([root], ()).values[0]
+    def inline(self, root: Expr, order: Sequence[SortKey] = (), window: Any = None) -> Native:
+        """Lowers `root` without temporary columns. `order` and `window` describe an aggregate's rows; see `Op`."""
+        stager = Stager(self, layered=False, order=order)
+        stager.window = window
+        return stager.run([root], ()).values[0]
 
 
 @attrs.frozen
@@ -153,6 +155,7 @@ class Stager(Generic[Native]):
     ) -> None:
         self.emitter, self._layered, self._repeatable = emitter, layered, repeatable
         self._order = [(emitter.column(emitter.name(key.value)), key.descending, key.nulls_first) for key in order]
+        self.window: Any = None
         self._terms: dict[Expr, _Term[Native]] = {}
         self._layers: list[dict[str, _Term[Native]]] = []
         self._temporary = emitter.column
@@ -236,7 +239,7 @@ class Stager(Generic[Native]):
                 if term.holds_check and not isinstance(node.args[index], Lambda):
                     self.bind_argument(index, True)
         op = Op(node, [term.native for term in self._args], self)
-        op.order = self._order
+        op.order, op.window = self._order, self.window
         native = emitter.lower(op)
         holds_check = bool(node.own_traits & CAN_FAIL) or any(term.holds_check for term in self._args + self._bound)
         for name, value in reversed(self._lets):

@@ -72,6 +72,7 @@ class Function:
     decompose: Decomposition | None
     evaluation: str
     traits: int
+    row_args: int | None
 
     @property
     def is_internal(self) -> bool:
@@ -107,12 +108,14 @@ def define(
     may_fail: bool | Callable[[Sequence[Expr], t.DataType], bool] = False,
     decompose: Decomposition | None = None,
     evaluation: str = "in_order",
+    row_args: int | None = 1,
 ) -> None:
     """Adds an entry.
 
     `kind` is scalar, aggregate or window. With `fails`, the lowering or decomposition gives null where the call
     fails and the compile driver raises. With `may_fail`, the calls inside the decomposition raise for themselves.
     `evaluation` says which rows each argument is evaluated on; see `branches`.
+    The first `row_args` arguments of an aggregate, or with None all of them, reach its lowering as columns.
     """
     assert function not in FUNCTIONS, function
     low, high = (arity, arity) if isinstance(arity, int) else arity
@@ -123,7 +126,7 @@ def define(
         traits |= VOLATILE
     failing = may_fail if callable(may_fail) else _always(True) if may_fail else None
     FUNCTIONS[function] = Function(
-        function, low, high, rule, nulls, kind, determinism, fails, failing, decompose, evaluation, traits
+        function, low, high, rule, nulls, kind, determinism, fails, failing, decompose, evaluation, traits, row_args
     )
 
 

@@ -38,6 +38,8 @@ class WindowSpec:
             raise EtlanticError(
                 Code.BAD_ARGUMENT, "A frame's bounds are ints, such as Window.unboundedPreceding and 0."
             )
+        if start >= Int64.max or end <= -Int64.max:
+            raise EtlanticError(Code.BAD_ARGUMENT, "A window frame must not end before it starts.")
         frame = WindowFrame(kind, None if start <= -Int64.max else start, None if end >= Int64.max else end)
         return WindowSpec(self._partition, self._order, frame)
 

@@ -18,8 +18,10 @@ from etlantic.functions.regex import *
 from etlantic.functions.reshape import *
 from etlantic.functions.sql import *
 from etlantic.functions.states import *
+from etlantic.functions.statistics import *
 from etlantic.functions.strings import *
 from etlantic.functions.structs import *
+from etlantic.functions.windows import *
 from etlantic.functions.zones import *
 
 __all__ = [name for name, value in globals().items() if callable(value) and not name.startswith("_")]

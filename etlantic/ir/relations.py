@@ -34,6 +34,10 @@ class WindowFrame:
     start: int | None
     end: int | None
 
+    @property
+    def has_range_offsets(self) -> bool:
+        return self.kind == "range" and bool(self.start or self.end)
+
 
 @attrs.frozen
 class WindowSpec:

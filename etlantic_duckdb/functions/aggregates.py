@@ -1,9 +1,53 @@
-from etlantic.backend import Lowering
+from __future__ import annotations
+
+from etlantic.backend import Lowering, fill
+from etlantic.backend.failures import recognise
+from etlantic.backend.sql.aggregates import STANDARD_AGGREGATES
+from etlantic.backend.sql.expressions import SqlOp, sort_term
+from etlantic.errors import Code
+
+# try() cannot hold an aggregate, so a decimal sum past 38 digits raises DuckDB's own error.
+recognise("Out of Range Error: Overflow in (SUM of DECIMAL|HUGEINT addition)", Code.OVERFLOW)
+
+PRESENT = "FILTER (WHERE {0} IS NOT NULL)"
+
+
+def _in_order(op: SqlOp) -> str:
+    return f" ORDER BY {', '.join(sort_term(*key) for key in op.order)}" if op.order else ""
+
+
+def _count_distinct(op: SqlOp) -> str:
+    if len(op.args) == 1:
+        return fill(op, "count(DISTINCT {0}){over}")
+    present = " AND ".join(f"{arg} IS NOT NULL" for arg in op.args)
+    return fill(op, "count(DISTINCT ({args})) FILTER (WHERE {present}){over}", present=present)
+
+
+def _pick(end: str, skips_nulls: bool) -> Lowering:
+    def lower(op: SqlOp) -> str:
+        if op.window:
+            return fill(op, f"{end}_value({{0}}{' IGNORE NULLS' if skips_nulls else ''}){{over}}")
+        return fill(op, f"{end}({{0}}{_in_order(op)}) {PRESENT if skips_nulls else ''}").rstrip()
+
+    return lower
+
+
+def _top(direction: str) -> str:
+    # arg_min(x, key, k) leaves out the rows where x is null.
+    return f"list_slice(list({{0}} ORDER BY {{1}} {direction}) FILTER (WHERE {{1}} IS NOT NULL){{over}}, 1, {{2}})"
+
 
 LOWERINGS: dict[str, Lowering] = {
-    "dtcs:count_all": "count(*)",
-    "dtcs:count": "count({0})",
-    "dtcs:sum": "CAST(sum({0}) AS {type})",
-    "etlantic:min": "min({0})",
-    "etlantic:max": "max({0})",
+    **STANDARD_AGGREGATES,
+    "etlantic:count_distinct": _count_distinct,
+    "dtcs:sum": "CAST(sum({0}){over} AS {type})",
+    "etlantic:sum_distinct": "CAST(sum(DISTINCT {0}) AS {type})",
+    "etlantic:min_by": "arg_min_null({0}, {1}){over}",
+    "etlantic:max_by": "arg_max_null({0}, {1}){over}",
+    "etlantic:min_k_by": _top("ASC"),
+    "etlantic:max_k_by": _top("DESC"),
+    **{f"dtcs:{end}": _pick(end, False) for end in ("first", "last")},
+    **{f"etlantic:{end}_present": _pick(end, True) for end in ("first", "last")},
+    "dtcs:collect_list": lambda op: fill(op, f"coalesce(list({{0}}{_in_order(op)}) {PRESENT}{{over}}, [])"),
+    "internal:sorted_set": f"coalesce(list_sort(list(DISTINCT {{0}}) {PRESENT}{{over}}), [])",
 }

@@ -1,13 +1,108 @@
+from __future__ import annotations
+
+from functools import partial
+
 import polars as pl
 
-from etlantic.backend import Lowering
-from etlantic_polars.expressions import direct
+from etlantic.backend import Lowering, Rewrite, shared
+from etlantic.catalog.families.aggregates import positive_zero, sum_can_overflow
+from etlantic.ir.expressions import Call, Expr
+from etlantic.types import model as t
+from etlantic_polars.expressions import PolarsOp, direct
+from etlantic_polars.reducers import Group, Reducer
+from etlantic_polars.sliding import Sliding
 from etlantic_polars.types import dtype
 
+# A sum whose upper 64 bits stay below this has not wrapped around, and one that does not has over 38 digits.
+_UPPER_HALF_LIMIT = 7 * 10**18
+
+
+def rows_of(op: PolarsOp) -> Reducer:
+    return op.window or Group()
+
+
+def _total(op: PolarsOp, x: pl.Expr) -> pl.Expr:
+    rows, summed = rows_of(op), op.types[0]
+    valid = rows.count(x) > 0
+    if summed.kind == "float":
+        total = rows.float_total(x)
+        return pl.when(valid).then(total)
+    # Polars' own decimal sum raises or wraps around, depending on the query.
+    units = x.to_physical().cast(pl.Int64 if isinstance(summed, t.Integer) and summed.bits < 64 else pl.Int128)
+    total = rows.integer_total(units).cast(pl.Int128)
+    if sum_can_overflow(summed):
+        valid &= rows.integer_total(units // 2**64).abs() < _UPPER_HALF_LIMIT
+        total = total.cast(pl.Decimal(t.MAX_PRECISION, 0), strict=False).to_physical()
+    return pl.when(valid).then(total).reinterpret(dtype=dtype(op.type))
+
+
+def _extreme(greatest: bool, op: PolarsOp) -> pl.Expr:
+    (x,) = op.args
+    if op.type is t.Null:
+        return rows_of(op).pick(x, False, False)
+    return rows_of(op).extreme(x, op.type, greatest)
+
+
+def _without_negative_zero(node: Call) -> Expr | None:
+    return positive_zero(node) if node.type.kind == "float" else None
+
+
+def combination(values: list[pl.Expr]) -> pl.Expr:
+    """The values as one, which is null if any of them is."""
+    if len(values) == 1:
+        return values[0]
+    together = pl.struct(value.alias(str(index)) for index, value in enumerate(values))
+    return pl.when(pl.all_horizontal(value.is_not_null() for value in values)).then(together)
+
+
+def _count_distinct(op: PolarsOp) -> pl.Expr:
+    x, rows = combination(op.args), rows_of(op)
+    if isinstance(rows, Sliding):
+        return rows.integer_total(rows.first_seen(x).cast(pl.Int64))
+    return x.n_unique().cast(pl.Int64) - x.has_nulls().cast(pl.Int64)
+
+
+def _ranked(greatest: bool, x: pl.Expr, key: pl.Expr) -> pl.Expr:
+    return x.filter(key.is_not_null()).sort_by(key.drop_nulls(), descending=greatest)
+
+
+def _extreme_by(greatest: bool, op: PolarsOp) -> pl.Expr:
+    (x, key), rows = op.args, rows_of(op)
+    if isinstance(rows, Sliding):
+        return rows.extreme_by(x, key, greatest)
+    # Polars' own skips NaN.
+    if op.types[1].kind in ("float", "null") or op.types[1].is_nested:
+        return _ranked(greatest, x, key).first()
+    return x.max_by(key) if greatest else x.min_by(key)
+
+
+def _top_by(greatest: bool, op: PolarsOp) -> pl.Expr:
+    x, key, _ = op.args
+    return pl.when(key.count() > 0).then(_ranked(greatest, x, key).head(op.constant(2)).implode())
+
+
+def _pick(last: bool, skips_nulls: bool) -> Lowering:
+    return lambda op: rows_of(op).pick(op.args[0], last, skips_nulls)
+
+
 LOWERINGS: dict[str, Lowering] = {
-    "dtcs:count_all": direct(lambda: pl.len().cast(pl.Int64)),
-    "dtcs:count": direct(lambda x: x.count().cast(pl.Int64)),
-    "dtcs:sum": lambda op: pl.when(op.args[0].count() > 0).then(op.args[0].cast(dtype(op.type)).sum()),
-    "etlantic:min": direct(pl.Expr.min),
-    "etlantic:max": direct(pl.Expr.max),
+    "dtcs:count_all": lambda op: rows_of(op).size().cast(pl.Int64),
+    "dtcs:count": lambda op: rows_of(op).count(op.args[0]).cast(pl.Int64),
+    "etlantic:count_distinct": _count_distinct,
+    "dtcs:sum": Rewrite(_without_negative_zero, lambda op: _total(op, op.args[0])),
+    "etlantic:sum_distinct": Rewrite(_without_negative_zero, lambda op: _total(op, op.args[0].unique())),
+    "etlantic:min": Rewrite(_without_negative_zero, partial(_extreme, False)),
+    "etlantic:max": Rewrite(_without_negative_zero, partial(_extreme, True)),
+    "etlantic:min_by": partial(_extreme_by, False),
+    "etlantic:max_by": partial(_extreme_by, True),
+    "etlantic:min_k_by": partial(_top_by, False),
+    "etlantic:max_k_by": partial(_top_by, True),
+    "dtcs:first": _pick(last=False, skips_nulls=False),
+    "dtcs:last": _pick(last=True, skips_nulls=False),
+    "etlantic:first_present": _pick(last=False, skips_nulls=True),
+    "etlantic:last_present": _pick(last=True, skips_nulls=True),
+    "dtcs:collect_list": direct(lambda x: x.drop_nulls().implode()),
+    "internal:sorted_set": direct(lambda x: x.drop_nulls().unique().sort().implode()),
+    **shared("dtcs", "count_distinct average collect_set"),
+    **shared("etlantic", "count_if average bool_and bool_or"),
 }

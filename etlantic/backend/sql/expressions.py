@@ -73,12 +73,15 @@ def _repeated(template: str) -> tuple[int, ...]:
 
 
 def fill(op: SqlOp, template: str, **names: object) -> str:
-    """Fills in `{0}`, `{1}`..., `{args}` and the result's `{type}`. An argument that is repeated is bound first."""
+    """Fills in `{0}`, `{1}`..., `{args}`, the result's `{type}` and an aggregate's `{over}`.
+
+    An argument that is repeated is bound first.
+    """
     for index in _repeated(template):
         op.operand(index)
     if "{type}" in template:
         names.setdefault("type", op.emitter.type_name(op.type))
-    return template.format(*op.args, args=", ".join(op.args), **names)
+    return template.format(*op.args, args=", ".join(op.args), over=op.window or "", **names)
 
 
 def sort_term(value: str, descending: bool, nulls_first: bool) -> str:

@@ -10,9 +10,11 @@ import attrs
 from etlantic.backend.lowering import refusal
 from etlantic.backend.sql.expressions import SqlEmitter, sort_term
 from etlantic.backend.staging import Staged
+from etlantic.catalog.families.windows import FRAMELESS
 from etlantic.catalog.registry import call, literal
 from etlantic.catalog.terms import TRUE, all_of
 from etlantic.ir import relations as r
+from etlantic.types.model import Int32
 
 # Engines limit how deep a statement nests, so a deeper one is cut into named parts. The unit is half an
 # expression level, and each SELECT counts for a few.
@@ -142,6 +144,25 @@ class QueryBuilder:
         values = [*keys, *(self.emitter.inline(measure, step.order) for _, measure in step.measures)]
         query = self.select(query, map(_aliased, values, step.schema.names), 2)
         return attrs.evolve(query, group=", ".join(keys))
+
+    def visit_window(self, step: r.Window, query: Query) -> Query:
+        spec = step.spec
+        partition = f"PARTITION BY {', '.join(map(self.emitter.name, spec.partition))}" if spec.partition else ""
+        rows = f"{partition} ORDER BY {self.sort_terms(spec.order)}".strip() if spec.order else partition
+        start, end = self._bound(spec, spec.frame.start, "PRECEDING"), self._bound(spec, spec.frame.end, "FOLLOWING")
+        framed = f"{rows} {spec.frame.kind.upper()} BETWEEN {start} AND {end}".strip()
+        columns = step.input.schema.names
+        for field, measure in step.measures:
+            over = f" OVER ({rows if measure.function in FRAMELESS else framed})"
+            columns.append(_aliased(self.emitter.inline(measure, window=over), field.name))
+        return self.select(query, columns, 2)
+
+    def _bound(self, spec: r.WindowSpec, offset: int | None, side: str) -> str:
+        if not offset:
+            return f"UNBOUNDED {side}" if offset is None else "CURRENT ROW"
+        of = spec.order[0].value.type if spec.frame.kind == "range" else Int32
+        distance = self.emitter.value(literal(abs(offset), of if of.is_numeric else Int32))
+        return f"{distance} {'PRECEDING' if offset < 0 else 'FOLLOWING'}"
 
     def visit_deduplicate(self, step: r.Deduplicate, query: Query) -> Query:
         keys = ", ".join(map(self.emitter.name, step.keys))

@@ -1,28 +1,147 @@
-"""Everyday aggregates."""
+"""Counts, sums, extremes and the aggregates that pick or collect values."""
 
 from __future__ import annotations
 
-from etlantic.catalog.registry import Nulls, Signature, define
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import attrs
+
+from etlantic.catalog.registry import Determinism, Failure, Nulls, Signature, call, cast, define, same_as_first, takes
+from etlantic.catalog.terms import TRUE, case
+from etlantic.errors import Code
+from etlantic.ir.expressions import Call, Expr
 from etlantic.types import model as t
+from etlantic.types.promotion import as_decimal
+
+aggregate = partial(define, kind="aggregate")
+# Its result depends on the order of the rows, or on which of several tied rows an engine meets first.
+ordered_aggregate = partial(aggregate, determinism=Determinism.NONDETERMINISTIC)
+
+# Spark gives a decimal sum this many more digits, and an average this many more after the point.
+SUM_DIGITS, _AVERAGE_DIGITS = 10, 4
+MAX_TOP = 100_000
 
 
-def _count(signature: Signature) -> t.DataType:
-    return t.Int64
+def positive_zero(value: Expr) -> Expr:
+    """-0.0 equals 0.0, so engines differ in which one they keep. After this there is only 0.0."""
+    return call("internal:group_key", value) if value.type.kind == "float" else value
+
+
+def sum_can_overflow(summed: t.DataType) -> bool:
+    return isinstance(summed, t.Decimal) and summed.precision + SUM_DIGITS > t.MAX_PRECISION
+
+
+def _summed(signature: Signature) -> t.DataType:
+    summed = signature.number(0)
+    return signature.coerce(0, t.Float64) if summed.kind == "float" else summed
 
 
 def _sum(signature: Signature) -> t.DataType:
-    summed = signature.number(0)
+    summed = _summed(signature)
     if isinstance(summed, t.Decimal):
-        return t.Decimal(min(summed.precision + 10, t.MAX_PRECISION), summed.scale)
-    return t.Decimal(t.MAX_PRECISION, 0) if summed.kind == "integer" else signature.coerce(0, t.Float64)
+        return t.Decimal(min(summed.precision + SUM_DIGITS, t.MAX_PRECISION), summed.scale)
+    return t.Decimal(t.MAX_PRECISION, 0) if summed.kind == "integer" else summed
+
+
+def _has_values(node: Call) -> Expr:
+    return call("dtcs:gt", call("dtcs:count", node.args[0]), 0)
+
+
+def _sum_overflow(args: Sequence[Expr], result: t.DataType) -> list[Failure]:
+    return [Failure(Code.OVERFLOW, _has_values)] if sum_can_overflow(args[0].type) else []
+
+
+def _average_rule(signature: Signature) -> t.DataType:
+    summed = _summed(signature)
+    if summed.kind == "float":
+        return summed
+    exact = as_decimal(summed)
+    return t.Decimal(*(min(digits + _AVERAGE_DIGITS, t.MAX_PRECISION) for digits in (exact.precision, exact.scale)))
+
+
+def _float_average_rule(signature: Signature) -> t.DataType:
+    signature.require(0, "integer", otherwise=t.Int64 if signature.args[0].type is t.Null else None)
+    return t.Float64
+
+
+def _average(node: Call) -> Expr:
+    """The exact sum over the count. Without values the sum is null, so the zero count never raises."""
+    total, count = call("dtcs:sum", *node.args), call("dtcs:count", *node.args)
+    if node.type.kind == "float":
+        return call("dtcs:divide", cast(total, t.Float64, mode="null"), cast(count, t.Float64), mode="null")
+    # Dividing at the usual type and then casting would round twice.
+    return attrs.evolve(
+        call("dtcs:divide", total, cast(count, t.Decimal(19, 0), mode="null"), mode="null"), type=node.type
+    )
 
 
 def _extreme(signature: Signature) -> t.DataType:
     return signature.orderable(signature.args[0].type)
 
 
-define("dtcs:count_all", 0, _count, kind="aggregate", nulls=Nulls.NEVER)
-define("dtcs:count", 1, _count, kind="aggregate", nulls=Nulls.NEVER)
-define("dtcs:sum", 1, _sum, kind="aggregate", nulls=Nulls.PROPAGATE)
-define("etlantic:min", 1, _extreme, kind="aggregate", nulls=Nulls.PROPAGATE)
-define("etlantic:max", 1, _extreme, kind="aggregate", nulls=Nulls.PROPAGATE)
+def _count_distinct(signature: Signature) -> t.DataType:
+    for found in signature.types:
+        signature.orderable(found)
+    return t.Int64
+
+
+def _extreme_by(signature: Signature) -> t.DataType:
+    signature.orderable(signature.args[1].type)
+    return signature.args[0].type
+
+
+def _top_by(signature: Signature) -> t.DataType:
+    if not 1 <= (signature.constant(2, t.Int32) or 0) <= MAX_TOP:
+        raise signature.error(f"keeps from 1 to {MAX_TOP:,} values.", Code.BAD_ARGUMENT)
+    return t.List(_extreme_by(signature))
+
+
+def _boolean(signature: Signature) -> t.DataType:
+    return signature.coerce(0, t.Boolean)
+
+
+def _as(function: str) -> Callable[[Call], Expr]:
+    return lambda node: call(function, *node.args)
+
+
+aggregate("dtcs:count_all", 0, takes(returns=t.Int64), nulls=Nulls.NEVER)
+aggregate("dtcs:count", 1, lambda signature: t.Int64, nulls=Nulls.NEVER)
+aggregate(
+    "etlantic:count_if",
+    1,
+    takes(t.Boolean, returns=t.Int64),
+    nulls=Nulls.NEVER,
+    decompose=lambda node: call("dtcs:count", case(node.args[0], TRUE)),
+)
+# Counts the different combinations in which no value is null.
+aggregate("etlantic:count_distinct", (1, None), _count_distinct, nulls=Nulls.NEVER, row_args=None)
+aggregate("dtcs:count_distinct", 1, _count_distinct, nulls=Nulls.NEVER, decompose=_as("etlantic:count_distinct"))
+
+aggregate("dtcs:sum", 1, _sum, fails=_sum_overflow)
+aggregate("etlantic:sum_distinct", 1, _sum, fails=_sum_overflow)
+aggregate("dtcs:average", 1, _average_rule, fails=_sum_overflow, decompose=_average)
+# The average of integers as a double, where the DTCS function gives a decimal.
+aggregate("etlantic:average", 1, _float_average_rule, decompose=_average)
+
+aggregate("etlantic:min", 1, _extreme)
+aggregate("etlantic:max", 1, _extreme)
+aggregate("etlantic:bool_and", 1, _boolean, decompose=_as("etlantic:min"))
+aggregate("etlantic:bool_or", 1, _boolean, decompose=_as("etlantic:max"))
+for _end in ("min", "max"):
+    ordered_aggregate(f"etlantic:{_end}_by", 2, _extreme_by, row_args=2)
+    ordered_aggregate(f"etlantic:{_end}_k_by", 3, _top_by, nulls=lambda args: args[1].nullable, row_args=2)
+
+for _end in ("first", "last"):
+    ordered_aggregate(f"dtcs:{_end}", 1, same_as_first)
+    ordered_aggregate(f"etlantic:{_end}_present", 1, same_as_first)
+
+ordered_aggregate("dtcs:collect_list", 1, lambda signature: t.List(signature.args[0].type), nulls=Nulls.NEVER)
+aggregate(
+    "dtcs:collect_set",
+    1,
+    lambda signature: t.List(_extreme(signature)),
+    nulls=Nulls.NEVER,
+    decompose=lambda node: call("internal:sorted_set", positive_zero(node.args[0])),
+)
+aggregate("internal:sorted_set", 1, lambda signature: t.List(signature.args[0].type), nulls=Nulls.NEVER)

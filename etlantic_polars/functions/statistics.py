@@ -1,0 +1,49 @@
+from __future__ import annotations
+
+import polars as pl
+
+from etlantic.backend import Lowering, shared
+from etlantic_polars.expressions import PolarsOp, direct
+from etlantic_polars.functions.aggregates import rows_of
+from etlantic_polars.reducers import NAN
+from etlantic_polars.sliding import Sliding
+
+
+def _moment(op: PolarsOp) -> pl.Expr:
+    x, y, lost_degrees, rows = op.args[0], op.args[-2], op.constant(-1), rows_of(op)
+    count = rows.count(x)
+    if isinstance(rows, Sliding):
+        moment = rows.comoment(x, y) / (count - lost_degrees)
+    elif len(op.args) == 2:
+        # Polars can give a constant a tiny variance, and a spread that overflows none at all.
+        spread = x.nan_max() - x.min()
+        moment = pl.when(spread == 0).then(0.0).when(spread.is_finite()).then(x.var(lost_degrees)).otherwise(NAN)
+    else:
+        dx, dy = (side - side.first(ignore_nulls=True) for side in (x, y))
+        moment = ((dx - dx.mean()) * (dy - dy.mean())).sum() / (count.cast(pl.Float64) - lost_degrees)
+    return pl.when(count > lost_degrees).then(moment)
+
+
+def _weighted(x: pl.Expr, weight: pl.Expr, fraction: pl.Expr) -> pl.Expr:
+    values = x.drop_nulls().sort()
+    weights = weight.filter(x.is_not_null()).sort_by(x.drop_nulls()).cast(pl.Int128)
+    place = fraction * (weights.sum() - 1).cast(pl.Float64)
+    low, high = (values.filter(weights.cum_sum() > rank).first() for rank in (place.floor(), place.ceil()))
+    return pl.when(low == high).then(low).otherwise(low + (place - place.floor()) * (high - low))
+
+
+def _nearest_rank(x: pl.Expr, fraction: pl.Expr) -> pl.Expr:
+    rank = (fraction * x.count()).ceil().cast(pl.Int64).clip(1)
+    return x.sort(nulls_last=True).get(rank - 1, null_on_oob=True)
+
+
+LOWERINGS: dict[str, Lowering] = {
+    "internal:variance": _moment,
+    "internal:covariance": _moment,
+    "internal:interpolated": lambda op: op.args[0].quantile(op.constant(1), "linear"),
+    "internal:weighted_interpolated": direct(_weighted),
+    "internal:nearest_rank": direct(_nearest_rank),
+    "internal:least_mode": direct(lambda x: x.drop_nulls().mode().sort().first()),
+    **shared("dtcs", "variance stddev covariance correlation median quantile"),
+    **shared("etlantic", "var_pop stddev_pop covar_pop percentile percentiles mode"),
+}

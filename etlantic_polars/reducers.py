@@ -1,0 +1,118 @@
+"""The few reductions that aggregates are made of, over a whole group or over each row's window frame."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import polars as pl
+
+from etlantic.types.model import DataType
+
+NAN = float("nan")
+
+
+class Reducer(ABC):
+    """Every reduction skips nulls, unless it says otherwise."""
+
+    @abstractmethod
+    def size(self) -> pl.Expr: ...
+
+    @abstractmethod
+    def count(self, x: pl.Expr) -> pl.Expr: ...
+
+    @abstractmethod
+    def integer_total(self, x: pl.Expr) -> pl.Expr:
+        """Zero without values. It wraps around where it overflows."""
+
+    @abstractmethod
+    def float_total(self, x: pl.Expr) -> pl.Expr:
+        """Zero without values."""
+
+    @abstractmethod
+    def extreme(self, x: pl.Expr, of: DataType, greatest: bool) -> pl.Expr: ...
+
+    @abstractmethod
+    def pick(self, x: pl.Expr, last: bool, skips_nulls: bool) -> pl.Expr: ...
+
+
+class Group(Reducer):
+    """All the rows of a group or partition."""
+
+    def size(self) -> pl.Expr:
+        return pl.len()
+
+    def count(self, x: pl.Expr) -> pl.Expr:
+        return x.count()
+
+    def integer_total(self, x: pl.Expr) -> pl.Expr:
+        return x.sum()
+
+    def float_total(self, x: pl.Expr) -> pl.Expr:
+        return x.sum()
+
+    def extreme(self, x: pl.Expr, of: DataType, greatest: bool) -> pl.Expr:
+        if of.kind == "float" and greatest:
+            return x.nan_max()
+        return x.max() if greatest else x.min()
+
+    def pick(self, x: pl.Expr, last: bool, skips_nulls: bool) -> pl.Expr:
+        return (x.last if last else x.first)(ignore_nulls=skips_nulls)
+
+
+class Scanning(Reducer):
+    """A reducer built on cumulative functions, which have no order for NaN."""
+
+    @abstractmethod
+    def plain_extreme(self, x: pl.Expr, greatest: bool) -> pl.Expr: ...
+
+    def extreme(self, x: pl.Expr, of: DataType, greatest: bool) -> pl.Expr:
+        if of.kind != "float":
+            return self.plain_extreme(x, greatest)
+        number = self.plain_extreme(x.fill_nan(None), greatest)
+        has_nan = self.count(pl.when(x.is_nan()).then(x)) > 0
+        return pl.when(has_nan if greatest else has_nan & number.is_null()).then(NAN).otherwise(number)
+
+
+def running_extreme(x: pl.Expr, greatest: bool) -> pl.Expr:
+    return (x.cum_max() if greatest else x.cum_min()).forward_fill()
+
+
+def position() -> pl.Expr:
+    """The row's place, from 0."""
+    return pl.int_range(pl.len())
+
+
+class Running(Scanning):
+    """The rows up to the current one, inside an ordered `over`."""
+
+    def size(self) -> pl.Expr:
+        return pl.int_range(1, pl.len() + 1)
+
+    def count(self, x: pl.Expr) -> pl.Expr:
+        return x.cum_count()
+
+    def integer_total(self, x: pl.Expr) -> pl.Expr:
+        return x.fill_null(0).cum_sum()
+
+    def float_total(self, x: pl.Expr) -> pl.Expr:
+        return x.fill_null(0).cum_sum()
+
+    def plain_extreme(self, x: pl.Expr, greatest: bool) -> pl.Expr:
+        return running_extreme(x, greatest)
+
+    def pick(self, x: pl.Expr, last: bool, skips_nulls: bool) -> pl.Expr:
+        if last:
+            return x.forward_fill() if skips_nulls else x
+        return pl.when((self.count(x) if skips_nulls else self.size()) > 0).then(x.first(ignore_nulls=skips_nulls))
+
+
+def starts_peers(keys: Sequence[pl.Expr]) -> pl.Expr:
+    """Whether the row is the first of those that tie on the sort `keys`."""
+    return pl.any_horizontal(position() == 0, *(key.ne_missing(key.shift()) for key in keys))
+
+
+def last_peer(keys: Sequence[pl.Expr]) -> pl.Expr:
+    """The position of the last row that ties with this one on the sort `keys`."""
+    ends_peers = pl.any_horizontal(key.ne_missing(key.shift(-1)) for key in keys)
+    return pl.when(ends_peers).then(position()).backward_fill().fill_null(pl.len() - 1)

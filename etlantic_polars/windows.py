@@ -1,0 +1,141 @@
+"""The window step. Polars' `over` has no frames, so each call takes the cheapest of three routes.
+
+1. `over`, for ranks, offsets, whole partitions and running aggregates.
+2. `Sliding`, over the sorted table, for the other frames.
+3. A join of each row to its frame's rows, for aggregates that need all of the values, such as a moving median.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import polars as pl
+
+from etlantic.catalog.families.windows import FRAMELESS
+from etlantic.catalog.registry import FUNCTIONS, Nulls
+from etlantic.ir import relations as r
+from etlantic.ir.expressions import Call
+from etlantic_polars.expressions import PolarsEmitter
+from etlantic_polars.functions.aggregates import combination
+from etlantic_polars.reducers import Running, last_peer
+from etlantic_polars.relations import Step, sorted_by, translates
+from etlantic_polars.sliding import Sliding, has_blocks
+from etlantic_polars.types import dtype
+
+_PICKS = {"dtcs:first", "dtcs:last", "etlantic:first_present", "etlantic:last_present"}
+_COUNTS = {"dtcs:count_all", "dtcs:count"}
+_EXTREMES = {"etlantic:min", "etlantic:max"}
+_NTH = {"dtcs:nth_value", "etlantic:nth_present"}
+_NEED_BLOCKS = {
+    *_EXTREMES,
+    "dtcs:sum",
+    "etlantic:min_by",
+    "etlantic:max_by",
+    "internal:variance",
+    "internal:covariance",
+}
+_IGNORE_REPEATS = {"etlantic:count_distinct", "internal:sorted_set"}
+
+
+def _runs(measure: Call, frame: r.WindowFrame) -> bool:
+    if (frame.start, frame.end) != (None, 0):
+        return False
+    if measure.function in _EXTREMES:
+        return not measure.type.is_nested
+    return measure.function in {*_PICKS, *_COUNTS, "dtcs:sum"}
+
+
+def _slides(measure: Call, spec: r.WindowSpec) -> bool:
+    if measure.function in _NEED_BLOCKS:
+        return has_blocks(spec.frame, spec.order)
+    if measure.function == "etlantic:count_distinct":
+        return spec.frame.start is None
+    return measure.function in {*_PICKS, *_COUNTS, *_NTH}
+
+
+@translates(r.Window)
+def _window(emitter: PolarsEmitter, step: r.Window) -> Step:
+    spec, frame = step.spec, step.spec.frame
+    partition = [emitter.name(key) for key in spec.partition]
+    keys = [emitter.name(key.value) for key in spec.order]
+    unordered: dict[str, pl.Expr] = {}
+    ordered: dict[str, pl.Expr] = {}
+    framed: dict[str, Call] = {}
+    for field, measure in step.measures:
+        if measure.function in FRAMELESS:
+            ordered[field.name] = emitter.inline(measure, spec.order)
+        elif frame.start is None and frame.end is None and measure.function not in _NTH:
+            (ordered if measure.function in {*_PICKS, "dtcs:collect_list"} else unordered)[field.name] = emitter.inline(
+                measure
+            )
+        elif _runs(measure, frame):
+            running = emitter.inline(measure, window=Running())
+            has_peers = frame.kind == "range"
+            ordered[field.name] = running.gather(last_peer([pl.col(key) for key in keys])) if has_peers else running
+        else:
+            framed[field.name] = measure
+
+    # `over` takes one direction and one place for nulls, for all of its keys.
+    directions = {key.descending for key in spec.order}
+    placements = {key.nulls_first for key in spec.order if key.value.nullable}
+    sorts_first = bool(framed or (ordered and (len(directions) > 1 or len(placements) > 1)))
+    sort = sorted_by(emitter, [*map(r.SortKey, spec.partition if framed else ()), *spec.order] if sorts_first else ())
+
+    def over(value: pl.Expr, order: list[str]) -> pl.Expr:
+        if not order:
+            return value.over(partition) if partition else value
+        return value.over(partition or None, order_by=order, descending=any(directions), nulls_last=not all(placements))
+
+    columns = {name: over(value, []) for name, value in unordered.items()}
+    columns |= {name: over(value, [] if sorts_first else keys) for name, value in ordered.items()}
+    slide = (
+        _framed(emitter, step, framed, Sliding(partition, keys, spec.order, frame, emitter.temporary))
+        if framed
+        else None
+    )
+
+    def run(table: pl.LazyFrame) -> pl.LazyFrame:
+        table = sort(table).with_columns(**columns)
+        return slide(table).select(step.schema.names) if slide else table
+
+    return run
+
+
+def _framed(emitter: PolarsEmitter, step: r.Window, measures: dict[str, Call], rows: Sliding) -> Step:
+    sliding = {name: emitter.inline(call, window=rows) for name, call in measures.items() if _slides(call, step.spec)}
+    joins = [_joined(emitter, name, call, step.spec, rows) for name, call in measures.items() if name not in sliding]
+
+    def run(table: pl.LazyFrame) -> pl.LazyFrame:
+        for layer in (*rows.layers, sliding):
+            table = table.with_columns(**layer)
+        if not joins:
+            return table
+        # Sorting twice could put tied rows in two different orders.
+        table = result = table.cache()
+        for join in joins:
+            result = join(table, result)
+        return result
+
+    return run
+
+
+def _joined(
+    emitter: PolarsEmitter, name: str, measure: Call, spec: r.WindowSpec, rows: Sliding
+) -> Callable[[pl.LazyFrame, pl.LazyFrame], pl.LazyFrame]:
+    """Adds the column `name`: the ordinary aggregate of each row's frame, listed out."""
+    operands = list({emitter.name(arg): None for arg in measure.args[: FUNCTIONS[measure.function].row_args]})
+    members, (start, stop) = pl.lit(True), (rows.start, rows.stop)
+    if spec.frame.start is None and measure.function in _IGNORE_REPEATS:
+        members = rows.first_seen(combination([pl.col(operand) for operand in operands]))
+        start, stop = rows.before(members.cast(pl.Int64))
+    aggregate, result = emitter.inline(measure), pl.col(name)
+    if FUNCTIONS[measure.function].nulls is Nulls.NEVER:
+        result = result.fill_null(pl.lit([] if measure.type.kind == "list" else 0, dtype(measure.type)))
+
+    def join(table: pl.LazyFrame, onto: pl.LazyFrame) -> pl.LazyFrame:
+        values = table.filter(members).select(*operands, member=pl.int_range(pl.len()))
+        pairs = table.select(rows.row, member=pl.int_ranges(start, stop)).explode("member", empty_as_null=False)
+        frames = pairs.join(values, on="member", maintain_order="left").group_by(rows.row).agg(aggregate.alias(name))
+        return onto.join(frames, on=rows.row.meta.output_name(), how="left").with_columns(result)
+
+    return join

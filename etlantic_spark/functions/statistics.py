@@ -1,0 +1,15 @@
+from etlantic.backend import Lowering, shared
+from etlantic.backend.sql.aggregates import STANDARD_MOMENTS
+
+LOWERINGS: dict[str, Lowering] = {
+    **STANDARD_MOMENTS,
+    "internal:interpolated": "percentile({0}, {1}){over}",
+    "internal:weighted_interpolated": "percentile({0}, {2}, {1}){over}",
+    # percentile_disc would round a long integer or decimal to a double.
+    "internal:nearest_rank": (
+        "get(sort_array(collect_list({0}){over}), greatest(CAST(ceil({1} * count({0}){over}) AS INT), 1) - 1)"
+    ),
+    "internal:least_mode": "mode({0}, true){over}",
+    **shared("dtcs", "variance stddev covariance correlation median quantile"),
+    **shared("etlantic", "var_pop stddev_pop covar_pop percentile percentiles mode"),
+}
