@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from etlantic.backend.lowering import Lowering, Op, shared
 
-# These need `internal:` ticks, from_ticks, the five ticks_ operators, date_field and lookup.
+# These need `internal:` ticks, from_ticks, the six ticks_ operators, date_field and lookup.
 SHARED_DATES: dict[str, Lowering] = {
     **shared("dtcs", "current_date current_timestamp run_timestamp extract date_part date_add date_diff date_trunc"),
     **shared("etlantic", "extract date_trunc last_day next_day months_between make_date"),
@@ -26,7 +26,7 @@ SHARED_ZONES: dict[str, Lowering] = {
 SHARED_FORMATS: dict[str, Lowering] = {
     **shared("dtcs", "parse_date parse_time parse_datetime format_date format_datetime"),
     **shared("etlantic", "parse_datetime date_format"),
-    **shared("internal", "temporal_to_text text_to_temporal read_date datetime_text strftime strptime"),
+    **shared("internal", "temporal_to_text text_to_temporal read_date datetime_text strftime strptime rarely"),
 }
 
 SQL_TICKS: dict[str, Lowering] = {

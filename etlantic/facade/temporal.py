@@ -44,7 +44,7 @@ def add_days(scope: Scope, start: Expr, days: Expr, sign: int = 1) -> Expr:
         if isinstance(days, Literal) and days.value is not None and days.value != t.Int64.min:
             days = Literal(-days.value, t.Int64)
         else:
-            days = call("dtcs:subtract", 0, cast(days, t.Int64))
+            days = call("dtcs:negate", cast(days, t.Int64))
     return scope.call("dtcs:date_add", as_date(scope, start), days)
 
 
@@ -57,7 +57,7 @@ def temporal_arithmetic(scope: Scope, function: str, left: Expr, right: Expr) ->
         return scope.call(f"etlantic:duration_{operator}", left, right) if kinds[0] == "duration" else None
     if operator not in ("add", "subtract") or {*_MOMENTS, "duration"}.isdisjoint(kinds):
         return None
-    if operator == "add" and (kinds[1] in _MOMENTS or kinds[1] == "string"):
+    if operator == "add" and (kinds[1] in _MOMENTS or kinds == ("duration", "string")):
         left, right = right, left
     if "duration" in kinds and {"duration", "null"}.issuperset(kinds):
         return scope.call(f"etlantic:duration_{operator}", left, right)

@@ -29,6 +29,7 @@ LOWERINGS: dict[str, Lowering] = {
         op, "make_timestamptz({0})" if is_zoned(op.type) else _FROM_TICKS[op.type.kind]
     ),
     "internal:ticks_divide": by_constant("({0} // {1} - CAST({0} % {1} < 0 AS BIGINT))"),
+    "internal:ticks_quotient": by_constant("({0} // {1})"),
     "internal:ticks_modulo": by_constant("(({0} % {1} + {1}) % {1})"),
     "internal:lookup": "list_extract(CAST(string_split({1}, ',') AS {type}[]), {0} + 1)",
     "internal:date_field": _date_field,

@@ -16,6 +16,15 @@ def _strftime(op: Op[str]) -> str:
     return f"CASE WHEN year({value}) BETWEEN 1 AND 9999 THEN strftime({value}, {op.args[1]}) ELSE {rare} END"
 
 
+def _read_iso(op: Op[str]) -> str:
+    # Writing the value back out is a quicker test than the regular expression, and settles the commonest spelling.
+    text = op.operand(0)
+    value = op.bind(fill(op, "TRY_CAST({0} AS {type})"))
+    width = len("2000-01-01" if op.type.kind == "date" else "2000-01-01 00:00:00")
+    same = f"CASE WHEN strlen({text}) = {width} THEN CAST({value} AS VARCHAR) = {text} END"
+    return f"CASE WHEN {same} THEN {value} WHEN regexp_matches({text}, {op.args[1]}) THEN {value} END"
+
+
 LOWERINGS: dict[str, Lowering] = {
     **SHARED_FORMATS,
     "internal:text_matches": "regexp_matches({0}, {1})",
@@ -25,5 +34,6 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:text_padded": by_constant("printf('%0{1}d', {0})"),
     "internal:strftime": _strftime,
     "internal:strptime": "try_strptime({0}, {1})",
-    "internal:read_iso": "TRY_CAST({0} AS {type})",
+    "internal:read_iso": _read_iso,
+    "internal:rarely": "invoke({1}, {0})",
 }

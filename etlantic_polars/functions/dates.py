@@ -24,8 +24,9 @@ def _from_ticks(op: PolarsOp) -> pl.Expr:
 
 
 def _lookup(op: PolarsOp) -> pl.Expr:
-    table = pl.Series([op.constant(1)]).str.split(",").cast(pl.List(dtype(op.type)))
-    return pl.lit(table).first().list.get(op.args[0], null_on_oob=True)
+    items = op.constant(1).split(",")
+    table = pl.lit(items if op.type is t.String else [*map(int, items)], pl.List(dtype(op.type)))
+    return table.list.get(op.args[0], null_on_oob=True)
 
 
 def _date_field(op: PolarsOp) -> pl.Expr:
@@ -43,6 +44,7 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:ticks_subtract": direct(operator.sub),
     "internal:ticks_multiply": direct(operator.mul),
     "internal:ticks_divide": direct(operator.floordiv),
+    "internal:ticks_quotient": direct(operator.floordiv),
     "internal:ticks_modulo": direct(operator.mod),
     "internal:lookup": _lookup,
     "internal:date_field": _date_field,

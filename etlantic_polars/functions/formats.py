@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import polars as pl
 
 from etlantic.backend import Lowering
@@ -7,6 +9,7 @@ from etlantic.backend.temporal import SHARED_FORMATS
 from etlantic.catalog.temporal.writing import ISO_CLOCK, ISO_DATE
 from etlantic.types import model as t
 from etlantic_polars.expressions import PolarsOp, direct
+from etlantic_polars.nested import evaluated
 
 
 def _position(op: PolarsOp) -> pl.Expr:
@@ -19,14 +22,37 @@ def _strptime(op: PolarsOp) -> pl.Expr:
 
 
 def _read_iso(op: PolarsOp) -> pl.Expr:
+    text = pl.when(op.operand(0).str.contains(op.constant(1))).then(op.operand(0))
     if op.type is t.Date:
-        return op.args[0].str.to_date(ISO_DATE, strict=False)
-    # Polars parses one spelling at a time, and quickly only one of fixed width.
-    text = op.operand(0).str
-    date = text.head(10).str.to_date(ISO_DATE, strict=False).cast(pl.Datetime("us"))
-    clock = text.slice(11, 8).str.to_time(ISO_CLOCK, strict=False).to_physical().fill_null(0) // 1000
-    fraction = pl.when(text.len_bytes() > 20).then(op.args[0]).str.slice(20).str.pad_end(6, "0")
-    return (date.to_physical() + clock + fraction.cast(pl.Int64, strict=False).fill_null(0)).cast(pl.Datetime("us"))
+        return text.str.to_date(ISO_DATE, strict=False)
+    # Polars parses one spelling at a time, and quickly only one of fixed width. It skips a branch that no row takes.
+    text = op.bind(text)
+
+    def byte(index: int) -> pl.Expr:
+        return text.cast(pl.Binary).bin.get(index, null_on_oob=True)
+
+    def where(condition: pl.Expr, parse: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
+        return pl.when(condition).then(parse(pl.when(condition).then(text)))
+
+    def parser(spelling: str) -> Callable[[pl.Expr], pl.Expr]:
+        return lambda text: text.str.head(19).str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+
+    def micros(text: pl.Expr) -> pl.Expr:
+        digits = text.str.slice(20).str.strip_suffix("Z")
+        digits = pl.when(digits.str.len_bytes() > 6).then(digits.str.head(-6)).otherwise(digits)
+        return digits.cast(pl.Int64, strict=False) * pl.lit(10, pl.Int64).pow(6 - digits.str.len_bytes())
+
+    seconds = pl.coalesce(
+        *(where(byte(10) == ord(between), parser(f"{ISO_DATE}{between}{ISO_CLOCK}")) for between in " T"),
+        where(text.str.len_bytes() == 10, parser(ISO_DATE)),
+    )
+    return seconds + where(byte(19) == ord("."), micros).fill_null(0).cast(pl.Duration("us"))
+
+
+def _rarely(op: PolarsOp) -> pl.Expr:
+    text = op.operand(0, as_column=True)
+    results = evaluated(pl.concat_list(text).list.drop_nulls(), op.closure(1))
+    return pl.when(text.is_not_null()).then(results.list.first().struct.field("result"))
 
 
 LOWERINGS: dict[str, Lowering] = {
@@ -39,4 +65,5 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:strftime": lambda op: op.args[0].dt.strftime(op.constant(1)),
     "internal:strptime": _strptime,
     "internal:read_iso": _read_iso,
+    "internal:rarely": _rarely,
 }

@@ -37,6 +37,7 @@ LOWERINGS: dict[str, Lowering] = {
         op, "timestamp_micros({0})" if is_zoned(op.type) else _FROM_TICKS[op.type.kind]
     ),
     "internal:ticks_divide": by_constant("({0} DIV {1}L - CAST({0} % {1}L < 0L AS BIGINT))"),
+    "internal:ticks_quotient": by_constant("({0} DIV {1}L)"),
     "internal:ticks_modulo": by_constant("pmod({0}, {1}L)"),
     "internal:lookup": "get(CAST(split({1}, ',') AS ARRAY<{type}>), CAST({0} AS INT))",
     "internal:date_field": _date_field,

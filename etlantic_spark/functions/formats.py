@@ -51,5 +51,5 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:strptime": _strptime,
     "internal:datetime_text": "CAST({0} AS STRING)",
     "internal:read_date": Rewrite(_read_date, "TRY_CAST({0} AS DATE)"),
-    "internal:read_iso": "TRY_CAST({0} AS {type})",
+    "internal:read_iso": "TRY_CAST(CASE WHEN regexp_like({0}, {1}) THEN {0} END AS {type})",
 }

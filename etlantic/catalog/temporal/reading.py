@@ -10,6 +10,7 @@ import datetime as dt
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from etlantic.catalog.registry import Nulls, call, define, type_literal
 from etlantic.catalog.temporal.calendar import date_field, make_days
@@ -25,8 +26,8 @@ from etlantic.catalog.temporal.text import (
 )
 from etlantic.catalog.temporal.ticks import DAY, HOUR, MINUTE, SECOND, Ticks, choose, named_type
 from etlantic.catalog.temporal.writing import DIRECTIVES
-from etlantic.catalog.terms import any_of, case, is_null, is_present, negate, null
-from etlantic.ir.expressions import Call, Expr, Literal, ParamRef
+from etlantic.catalog.terms import all_of, any_of, case, is_null, is_present, null
+from etlantic.ir.expressions import Call, Expr, Lambda, Literal, ParamRef, Variable, substitute
 from etlantic.patterns import datetime_formats as f
 from etlantic.patterns.datetime_syntax import any_case, escape, syntax_of, whole
 from etlantic.types import model as t
@@ -48,6 +49,7 @@ _TRAILING_OFFSET = rf":[0-9]+:[0-9]+(?:\.[0-9]*)?[\x00-\x20]*({OFFSET_SYNTAX}){B
 # What every engine's parser reads alike.
 _USUAL_DATE = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
 _USUAL_CLOCK = r"[ T](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,6})?"
+_USUAL_OFFSET = "(?:Z|[+-](?:0[0-9]|1[0-7]):[0-5][0-9])?"
 _USUAL_FIELDS = {"year": "[1-9][0-9]{3}", "hour": "[01][0-9]|2[0-3]", "minute": "[0-5][0-9]", "second": "[0-5][0-9]"}
 
 
@@ -57,38 +59,61 @@ def read_date(text: Expr) -> Expr:
 
 
 def _read_date(node: Call) -> Expr:
+    def by_fields(text: Expr) -> Expr:
+        year, month, day = (capture(text, _DATE, group) for group in (1, 2, 3))
+        return make_days(number(year), number(month, 1), number(day, 1)).to(t.Date)
+
     (text,) = node.args
-    usual = call("internal:read_iso", case(matches(text, whole(_USUAL_DATE)), text), type_literal(t.Date))
-    rest = unless_read(text, usual)
-    year, month, day = (capture(rest, _DATE, group) for group in (1, 2, 3))
-    return call("dtcs:coalesce", usual, make_days(number(year), number(month, 1), number(day, 1)).to(t.Date))
+    usual = call("internal:read_iso", text, whole(_USUAL_DATE), type_literal(t.Date))
+    return call("dtcs:coalesce", usual, by_fields(unless_read(text, usual)))
 
 
 def read_datetime(text: Expr, target: t.Datetime) -> Expr:
     """As a cast reads it. An offset in the text is ignored for a naive target."""
-    plain_syntax = f"{_USUAL_DATE}(?:{_USUAL_CLOCK})?"
-    if known := _known(text, plain_syntax, dt.datetime.fromisoformat, t.Naive):
+    if known := _known(text, f"{_USUAL_DATE}(?:{_USUAL_CLOCK})?", dt.datetime.fromisoformat, t.Naive):
         return instant_of(Ticks(known)).to(target) if target.zone else known
-    plain = matches(text, whole(plain_syntax))
-    other = case(negate(plain), text)
-    before_offset = capture(other, whole(f"({_USUAL_DATE}{_USUAL_CLOCK})(?:Z|[+-][0-9]{{2}}:[0-9]{{2}})"))
-    usual = call("internal:read_iso", case(plain, text, before_offset), type_literal(t.Naive))
-    offset_text = capture(other, _TRAILING_OFFSET)
-    offset = offset_micros(offset_text)
+    syntax = whole(f"{_USUAL_DATE}(?:{_USUAL_CLOCK}{_USUAL_OFFSET})?")
+    usual = Ticks(call("internal:read_iso", text, syntax, type_literal(t.Naive)))
+    if target.zone:
+        usual = (usual - _usual_offset(text)).or_else(instant_of(usual))
+    return _or_rarely(usual, text, partial(_read_any_datetime, bool(target.zone))).to(target)
 
-    rest = unless_read(other, before_offset)
+
+def _usual_offset(text: Expr) -> Ticks:
+    """Null if there is none."""
+    tail = call("etlantic:right", case(call("dtcs:gt", call("dtcs:length", text), 24), text), 6)
+    # Only a sign sorts before the point.
+    signed = number(call("dtcs:replace", case(call("dtcs:lt", tail, "."), tail), ":", "")).within(-9999, 9999)
+    return choose(call("dtcs:ends_with", text, "Z"), 0, (signed - signed.toward_zero(100) * 40) * MINUTE)
+
+
+def _read_any_datetime(zoned: bool, text: Expr) -> Ticks:
+    offset_text = capture(text, _TRAILING_OFFSET)
+    offset = offset_micros(offset_text)
     syntax = whole(f"{BLANKS}{_DATETIME}{BLANKS}")
-    year, month, day = (capture(rest, syntax, group) for group in (1, 2, 3))
+    year, month, day = (capture(text, syntax, group) for group in (1, 2, 3))
     days = make_days(number(year), number(month, 1), number(day, 1))
-    if target.zone:
-        # Spark takes a time of day alone to be today's.
-        syntax = whole(f"(?:{BLANKS}[+-]?[0-9]{{4,6}}-[0-9]+-[0-9]+[ T]|T|{BLANKS}){_CLOCK}{BLANKS}")
-        today = ((Ticks(NOW) + offset) // DAY).or_else(Ticks(TODAY))
-        days = days.or_else(today.only_if(matches(case(matches(rest, _CLOCK_ALONE), rest), syntax)))
-    wall = Ticks(usual).or_else(days * DAY + _clock(rest, syntax, 1 if target.zone else 4))
-    if target.zone:
-        return choose(is_null(offset_text), instant_of(wall), wall - offset).to(target)
-    return wall.only_if(any_of([is_null(offset_text), is_present(offset.expr)])).to(target)
+    if not zoned:
+        return (days * DAY + _clock(text, syntax, 4)).only_if(any_of([is_null(offset_text), is_present(offset.expr)]))
+    # Spark takes a time of day alone to be today's.
+    syntax = whole(f"(?:{BLANKS}[+-]?[0-9]{{4,6}}-[0-9]+-[0-9]+[ T]|T|{BLANKS}){_CLOCK}{BLANKS}")
+    today = ((Ticks(NOW) + offset) // DAY).or_else(Ticks(TODAY))
+    days = days.or_else(today.only_if(all_of([matches(text, _CLOCK_ALONE), matches(text, syntax)])))
+    wall = days * DAY + _clock(text, syntax, 1)
+    return choose(is_null(offset_text), instant_of(wall), wall - offset)
+
+
+def _or_rarely(usual: Ticks, text: Expr, read: Callable[[Expr], Ticks]) -> Ticks:
+    """`usual`, or where that is null, what `read` makes of the text."""
+    rest = Variable(t.String)
+    slow = Lambda((rest,), read(rest).expr)
+    return usual.or_else(Ticks(call("internal:rarely", unless_read(text, usual.expr), slow)))
+
+
+def _inlined(node: Call) -> Expr:
+    text, slow = node.args
+    assert isinstance(slow, Lambda)
+    return substitute(slow.body, {slow.parameters[0]: text})
 
 
 def read_time(text: Expr) -> Expr:
@@ -136,7 +161,7 @@ def read_formatted(text: Expr, tokens: f.Format) -> tuple[Ticks, Ticks | None]:
     if directives == "%Y-%m-%d" and (known := _known(text, _USUAL_DATE, dt.datetime.fromisoformat, t.Naive)):
         return Ticks(known), None
     usual = call("internal:strptime", case(matches(text, syntax), text), directives, syntax)
-    return Ticks(usual).or_else(_read_fields(unless_read(text, usual), tokens)[0]), None
+    return _or_rarely(Ticks(usual), text, lambda rest: _read_fields(rest, tokens)[0]), None
 
 
 def _native_format(tokens: f.Format) -> tuple[str, str] | None:
@@ -207,5 +232,7 @@ define("internal:read_date", 1, lambda signature: t.Date, nulls=Nulls.STRICT, de
 # An engine without a parser of its own may leave this one to the slower way.
 # (text, directives, syntax): a naive datetime. The text has that syntax, with a group for each directive.
 define("internal:strptime", 3, lambda signature: t.Naive, nulls=Nulls.STRICT, decompose=lambda node: null(t.Naive))
-# (text, type): a date or naive datetime. The text is null or in the usual spelling, but the day may not exist.
-define("internal:read_iso", 2, named_type, nulls=Nulls.STRICT)
+# (text, syntax, type): a date, or a naive datetime without its offset. Null for text of another syntax.
+define("internal:read_iso", 3, named_type, nulls=Nulls.STRICT)
+# (text, lambda): the lambda's result, which is null for null. An engine may skip it for a batch that has no text.
+define("internal:rarely", 2, lambda signature: t.Int64, nulls=Nulls.MAYBE, decompose=_inlined)

@@ -91,6 +91,8 @@ class Ticks:
     def __floordiv__(self, divisor: int) -> Ticks:
         if is_call(self.expr, "internal:ticks_multiply") and Ticks(self.expr.args[1]).constant == divisor:
             return Ticks(self.expr.args[0])
+        if is_call(self.expr, "internal:ticks_modulo"):
+            return self._apply("quotient", divisor, operator.floordiv, 1)
         return self._apply("divide", divisor, operator.floordiv, 1)
 
     def __mod__(self, divisor: int) -> Ticks:
@@ -158,11 +160,14 @@ def step(start: Ticks, amount: Ticks, unit: int, per_day: int) -> Ticks:
     """`start + amount * unit`, where a day has `per_day` ticks; null outside the supported years."""
     if is_small(amount, unit, per_day):
         return start + amount * unit
-    # A longer step could overflow. No supported value can take it both ways, and few one way.
-    longest = min((LAST_DAY - FIRST_DAY) * per_day, t.Int64.max) // unit
-    distance = amount.within(-longest, longest) * unit
-    fits = (start // 2 + distance // 2).within(FIRST_DAY * per_day // 2 - 1, (LAST_DAY + 1) * per_day // 2)
-    moved = start + distance.only_if(fits <= t.Int64.max)
+    source = amount.expr.args[0].type if is_call(amount.expr, "internal:ticks") else t.Int64
+    if per_day == 1 and isinstance(source, t.Integer) and source.bits < 64:
+        moved = start + amount
+    elif start.constant is not None and amount.constant is not None:
+        moved = Ticks(max(t.Int64.min, min(start.constant + amount.constant * unit, t.Int64.max)))
+    else:
+        distance = amount.expr if unit == 1 else call("dtcs:multiply", amount.expr, unit, mode="null")
+        moved = Ticks(call("dtcs:add", start.expr, distance, mode="null"))
     return moved.within(FIRST_DAY * per_day, (LAST_DAY + 1) * per_day - 1)
 
 
@@ -216,7 +221,8 @@ def named_type(signature: Signature) -> t.DataType:
 define("internal:ticks", 1, lambda signature: t.Int64)
 # (count, type): the count fits the type.
 define("internal:from_ticks", 2, named_type)
-for _name in ("add", "subtract", "multiply", "divide", "modulo"):
+# `divide` and `modulo` round down. `quotient` is for a dividend that is not negative.
+for _name in ("add", "subtract", "multiply", "divide", "quotient", "modulo"):
     define(f"internal:ticks_{_name}", 2, takes(t.Int64, returns=t.Int64))
 # (index, table, type): the index is inside the table.
 define("internal:lookup", 3, named_type, nulls=Nulls.STRICT)
