@@ -53,7 +53,7 @@ class DuckDBCompiler(Compiler[Connection]):
         return duckdb.__version__
 
     def translate(self, program: Program) -> DuckDBExecutable:
-        return DuckDBExecutable(DuckDBQueries(DuckDBEmitter(self.name, self.lowerings, self.supports_type, program)))
+        return DuckDBExecutable(DuckDBQueries(DuckDBEmitter(self, program)))
 
     def owns(self, data: object) -> bool:
         return isinstance(data, Relation | Connection)

@@ -36,7 +36,7 @@ class PolarsEmitter(Emitter[pl.Expr]):
 
     def __init__(self, compiler: Compiler[None], program: Program, values: Mapping[str, Any] | None) -> None:
         """Without `values`, the expressions can be explained but not run."""
-        super().__init__(compiler.name, compiler.lowerings, compiler.supports_type, program)
+        super().__init__(compiler, program)
         self.values = values
         self.uses_parameters = False
 

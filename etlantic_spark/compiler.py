@@ -59,7 +59,7 @@ class SparkCompiler(Compiler[SparkSession]):
         return pyspark.__version__
 
     def translate(self, program: Program) -> SparkExecutable:
-        return SparkExecutable(SparkQueries(SparkEmitter(self.name, self.lowerings, self.supports_type, program)))
+        return SparkExecutable(SparkQueries(SparkEmitter(self, program)))
 
     def owns(self, data: object) -> bool:
         return isinstance(data, DataFrame) or _is_session(data)

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import attrs
 
 from etlantic.analysis.conformity import input_value, match_input
 from etlantic.analysis.dialect import PORTABLE
+from etlantic.backend.compiler import Compiler
 from etlantic.backend.expansion import Expander
 from etlantic.backend.lowering import refusal
 from etlantic.backend.program import Program, column_name
@@ -24,9 +25,6 @@ from etlantic.ir.definition import Definition
 from etlantic.ir.expressions import VOLATILE, ColumnId, Expr, FieldRef, Literal, ParamRef
 from etlantic.ir.schema import Field, Schema
 from etlantic.rewrites.pruning import prune
-
-if TYPE_CHECKING:
-    from etlantic.backend.compiler import Compiler
 
 
 @attrs.define
@@ -66,6 +64,7 @@ class Planner:
         """`given` holds the schema of each input's table."""
         roots = [output.relation for output in definition.outputs]
         logical = list(r.steps(roots))
+        self._require_types(logical)
         readers = Counter([*roots, *(source for step in logical for source in step.inputs)])
         drafts: dict[r.Relation, Draft] = {}
 
@@ -137,6 +136,13 @@ class Planner:
         if not draft.order or (isinstance(top, r.Sort) and top.keys == draft.order):
             return base
         return r.Sort(base.schema, base, draft.order)
+
+    def _require_types(self, steps: Sequence[r.Relation]) -> None:
+        if type(self.compiler).supports_type is Compiler.supports_type:
+            return
+        for found in r.types_in(steps):
+            if not self.compiler.supports_type(found):
+                raise refusal(self.compiler.name, f"values of type {found}")
 
     def _scan(self, source: r.Source, given: Schema) -> Draft:
         physical = {field.id: self.new_field(field, column_name(position)) for position, field in enumerate(given)}

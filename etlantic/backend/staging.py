@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any, Generic
 
 import attrs
 
+from etlantic.backend.compiler import Compiler
 from etlantic.backend.failures import site_token
-from etlantic.backend.lowering import Closure, Layer, Lowering, Native, Op, Rewrite, refusal
+from etlantic.backend.lowering import Closure, Layer, Native, Op, Rewrite
 from etlantic.backend.program import Program
 from etlantic.errors import Code, EtlanticError, Origin
 from etlantic.ir.expressions import (
@@ -28,10 +29,9 @@ from etlantic.ir.expressions import (
 )
 from etlantic.ir.relations import SortKey
 from etlantic.ir.walk import post_order
-from etlantic.types.model import DataType
 
-# Engines recurse over expressions, so a deeper or larger one is cut into columns.
-MAX_DEPTH, MAX_SIZE = 24, 600
+# A larger expression is cut into columns.
+MAX_SIZE = 600
 # Where no column can be added (a join's condition), a larger expression is refused.
 MAX_INLINE_SIZE = 500_000
 # Null tests and their conjunctions cost less to repeat than to keep.
@@ -43,6 +43,8 @@ class Emitter(ABC, Generic[Native]):
 
     # Whether a check must be a column of its own before another call reads it.
     isolates_checks = False
+    # Engines recurse over expressions, so a deeper one is cut into columns.
+    max_depth = 24
     # Past this many layers, small values are repeated instead of kept. None is no limit.
     max_layers: int | None = None
     # Whether a lambda can read the columns and variables around it, or has to be handed them.
@@ -50,12 +52,8 @@ class Emitter(ABC, Generic[Native]):
     # Inside a lambda, a value up to this size is repeated instead of bound.
     repeats_in_lambdas = 0
 
-    def __init__(
-        self, engine: str, lowerings: Mapping[str, Lowering], supports: Callable[[DataType], bool], program: Program
-    ) -> None:
-        self.engine, self.program = engine, program
-        self._lowerings, self._supports = lowerings, supports
-        self._supported: set[DataType] = set()
+    def __init__(self, compiler: Compiler[Any], program: Program) -> None:
+        self.engine, self.program, self._lowerings = compiler.name, program, compiler.lowerings
         self._temporaries = count()
         self._sites: dict[Call, str] = {}
 
@@ -93,12 +91,6 @@ class Emitter(ABC, Generic[Native]):
         if lowering is None:
             raise op.refusal("it has no lowering for it")
         return self.apply(lowering.otherwise if isinstance(lowering, Rewrite) else lowering, op)
-
-    def require_type(self, found: DataType) -> None:
-        if found not in self._supported:
-            if not all(map(self._supports, found.parts())):
-                raise refusal(self.engine, f"values of type {found}")
-            self._supported.add(found)
 
     def temporary(self) -> str:
         return f"t{next(self._temporaries)}"
@@ -175,12 +167,11 @@ class Stager(Generic[Native]):
         for node in nodes:
             if node in self._terms:
                 continue
-            self.emitter.require_type(node.type)
             term = self._terms[node] = self._lower(node)
             if not isinstance(node, Call) or term.cheap or not self._layered:
                 continue
             repeated = uses[node] > 1 and term.size > self._repeatable and node.traits & (READS_ROW | CAN_FAIL)
-            if repeated or node.own_traits & VOLATILE or term.depth >= MAX_DEPTH or term.size > MAX_SIZE:
+            if repeated or node.own_traits & VOLATILE or term.depth >= self.emitter.max_depth or term.size > MAX_SIZE:
                 self._terms[node] = self._spill(term)
         finals = [self._terms[root] for root in roots]
         depth = max((term.depth for term in finals), default=0)

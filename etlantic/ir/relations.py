@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 
 import attrs
 
-from etlantic.ir.expressions import Call, Expr, FieldRef
+from etlantic.ir.expressions import Call, Expr, FieldRef, subexpressions
 from etlantic.ir.schema import Field, Schema
 from etlantic.ir.walk import post_order
+from etlantic.types.model import DataType
 
 _node = attrs.frozen(eq=False, repr=False)
 
@@ -271,3 +272,12 @@ class Composite(Relabel):
 def steps(roots: Iterable[Relation]) -> Iterator[Relation]:
     """Every relation that `roots` depend on, once, inputs first."""
     return post_order(roots, attrgetter("inputs"))
+
+
+def types_in(relations: Sequence[Relation]) -> list[DataType]:
+    """Every type of a column or expression of `relations`, and every type inside those."""
+    nodes = subexpressions(*(value for step in relations for value in step.expressions))
+    found = dict.fromkeys(
+        [*(field.type for step in relations for field in step.schema), *(node.type for node in nodes)]
+    )
+    return list(dict.fromkeys(part for whole in found for part in whole.parts()))

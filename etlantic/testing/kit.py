@@ -111,11 +111,8 @@ def _needs(trial: Trial) -> set[str]:
 
 
 def _is_claimed(compiler: Compiler[Any], trial: Trial) -> bool:
-    steps = list(r.steps([trial.relation]))
-    nodes = subexpressions(*(value for step in steps for value in step.expressions))
-    types = {*(node.type for node in nodes), *(field.type for step in steps for field in step.schema)}
     claimed = compiler.lowerings.keys() | compiler.actions
-    return _needs(trial) <= claimed and all(compiler.supports_type(part) for found in types for part in found.parts())
+    return _needs(trial) <= claimed and all(map(compiler.supports_type, r.types_in(list(r.steps([trial.relation])))))
 
 
 Verdict = tuple[str, str]

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache, partial
 from string import Formatter
 from typing import Any
 
+from etlantic.backend.compiler import Compiler
 from etlantic.backend.lowering import Lowering, Op, shared
 from etlantic.backend.program import Program
 from etlantic.backend.staging import Emitter
@@ -23,10 +24,8 @@ _SLOT = re.compile("\0(\\d+)\0")
 
 
 class SqlEmitter(Emitter[str]):
-    def __init__(
-        self, engine: str, lowerings: Mapping[str, Lowering], supports: Callable[[DataType], bool], program: Program
-    ) -> None:
-        super().__init__(engine, lowerings, supports, program)
+    def __init__(self, compiler: Compiler[Any], program: Program) -> None:
+        super().__init__(compiler, program)
         self._slots: dict[Literal | ParamRef, int] = {}
 
     @abstractmethod

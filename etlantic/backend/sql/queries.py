@@ -16,10 +16,6 @@ from etlantic.catalog.terms import TRUE, all_of
 from etlantic.ir import relations as r
 from etlantic.types.model import Int32
 
-# Engines limit how deep a statement nests, so a deeper one is cut into named parts. The unit is half an
-# expression level, and each SELECT counts for a few.
-_MAX_WEIGHT = 70
-
 
 @attrs.frozen
 class Query:
@@ -44,6 +40,10 @@ class Query:
 
 class QueryBuilder:
     """Translates a program's relations. An engine subclasses it where its SQL differs."""
+
+    # Engines limit how deep a statement nests, so a heavier one is cut into named parts. Each level of an expression
+    # weighs one, and each SELECT a few.
+    max_weight = 70
 
     def __init__(self, emitter: SqlEmitter) -> None:
         self.emitter = emitter
@@ -88,7 +88,7 @@ class QueryBuilder:
 
     def wrapped(self, query: Query) -> Query:
         """A query that only selects everything from `query`."""
-        if query.weight > _MAX_WEIGHT:
+        if query.weight > self.max_weight:
             return self.named(query)
         return Query(f"({query.sql}) AS t", weight=query.weight + 3, reads=query.reads)
 
@@ -109,8 +109,6 @@ class QueryBuilder:
         return ", ".join(terms)
 
     def visit_source(self, step: r.Source) -> Query:
-        for field in step.schema:
-            self.emitter.require_type(field.type)
         name = self.tables.setdefault(step.port, f"etl_input_{len(self.tables)}")
         return Query(f"{self.table(name)} AS t", reads=frozenset((name,)))
 
@@ -178,7 +176,7 @@ class QueryBuilder:
     def visit_join(self, step: r.Join, left: Query, right: Query) -> Query:
         keys = (call("dtcs:null_safe_eq" if key.null_safe else "dtcs:eq", key.left, key.right) for key in step.keys)
         condition = all_of([*keys, step.predicate or TRUE])
-        left, right = (self.named(side) if side.weight > _MAX_WEIGHT // 2 else side for side in (left, right))
+        left, right = (self.named(side) if side.weight > self.max_weight // 2 else side for side in (left, right))
         joined = self.join(step.kind, f"({left.sql}) AS l", f"({right.sql}) AS r", self.emitter.inline(condition))
         return _combined(f"({joined}) AS t", left, right)
 
