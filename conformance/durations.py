@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 from etlantic import functions as F
-from etlantic.testing.cases import MAX, NAN, Code, scalar
+from etlantic.testing.cases import MAX, NAN, Code, rows, scalar, table
 
 NEW_YORK = "America/New_York"
 SPAN = "interval day to second"
@@ -121,6 +121,20 @@ CASES = [
         (timedelta(hours=25), 7, timedelta(hours=3, minutes=34, seconds=17, microseconds=142857)),
         (5 * MICROSECOND, -2, -3 * MICROSECOND),
         (BACK, 0, Code.DIVIDE_BY_ZERO),
+    ),
+    scalar("a duration negated", lambda a: -a, f"{SPAN} -> {SPAN}", (BACK, -BACK), (None, None)),
+    scalar("the size of a duration", F.abs, f"{SPAN} -> {SPAN}", (BACK, -BACK), (-BACK, -BACK), (None, None)),
+    scalar("try_divide of a duration", F.try_divide, f"{SPAN}, int -> {SPAN}", (BACK, 1, BACK), (BACK, 0, None)),
+    table(
+        "sum and mean of durations",
+        lambda frame: frame.groupBy("key").agg(F.sum("span").alias("total"), F.avg("span").alias("mean")),
+        rows(f"key int, span {SPAN}", (1, MICROSECOND), (1, 2 * MICROSECOND), (1, None), (2, None), (3, BACK)),
+        expect=rows(
+            f"key int, total {SPAN}, mean {SPAN}",
+            (1, 3 * MICROSECOND, 2 * MICROSECOND),
+            (2, None, None),
+            (3, BACK, BACK),
+        ),
     ),
     scalar(
         "unix_timestamp drops the fraction toward zero",

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import datetime as dt
+
 from etlantic.analysis.scope import Scope
 from etlantic.catalog.registry import call, cast
+from etlantic.catalog.terms import case
 from etlantic.errors import Code, EtlanticError
 from etlantic.ir.expressions import Expr, Literal
 from etlantic.types import model as t
@@ -68,3 +71,21 @@ def temporal_arithmetic(scope: Scope, function: str, left: Expr, right: Expr) ->
     if left.type is t.Date and (operator == "add" or right.type.is_numeric):
         return add_days(scope, left, right, 1 if operator == "add" else -1)
     return scope.call("etlantic:duration_between", left, right)
+
+
+def negated(duration: Expr) -> Expr:
+    return call("etlantic:duration_subtract", Literal(dt.timedelta(), duration.type), duration)
+
+
+def magnitude(duration: Expr) -> Expr:
+    return case(call("dtcs:lt", duration, Literal(dt.timedelta(), duration.type)), negated(duration), duration)
+
+
+def total(duration: Expr, function: str = "dtcs:sum") -> Expr:
+    """The sum of durations, as that of their exact seconds or days."""
+    return cast(call(function, cast(duration, t.Decimal(19, 6))), duration.type)
+
+
+def mean(duration: Expr) -> Expr:
+    # Where there are no values the sum is null, so the count of zero does not fail.
+    return call("etlantic:duration_divide", total(duration), call("dtcs:count", duration))

@@ -8,6 +8,7 @@ from etlantic.analysis import syntax as s
 from etlantic.analysis.scope import Scope
 from etlantic.catalog.registry import cast
 from etlantic.errors import Code, EtlanticError
+from etlantic.facade import temporal
 from etlantic.facade.building import ColumnOrName, apply, as_column, as_value
 from etlantic.facade.column import Column
 from etlantic.ir.expressions import Expr
@@ -70,6 +71,8 @@ def countDistinct(col: ColumnOrName, *cols: ColumnOrName) -> Column:
 
 
 def _total(function: str, scope: Scope, value: Expr) -> Expr:
+    if value.type.kind == "duration":
+        return temporal.total(value, function)
     total = scope.call(function, value)
     return cast(total, t.Int64) if value.type.kind == "integer" else total
 
@@ -88,6 +91,8 @@ def avg(col: ColumnOrName) -> Column:
     """The mean of the values that are not null: a double, or for decimals a decimal with four more places."""
 
     def build(scope: Scope, value: Expr) -> Expr:
+        if value.type.kind == "duration":
+            return temporal.mean(value)
         return scope.call("etlantic:average" if value.type.kind == "integer" else "dtcs:average", value)
 
     return apply("avg", build, col)
