@@ -196,6 +196,12 @@ CASES = [
     table("limit zero", lambda t: t.limit(0), KEYS, expect=rows("k int")),
     table("limit past the end", lambda t: t.limit(10), KEYS, expect=KEYS),
     table(
+        "every column of a select reads the old row",
+        lambda t: t.select((t.a > t.b).alias("x"), (t.a > 0).alias("y"), F.lit(True).alias("z"), (t.a + 1).alias("w")),
+        rows("a int, b int", (1, 2), (-1, -2)),
+        expect=rows("x boolean, y boolean, z boolean, w int", (False, True, True, 2), (True, False, True, 0)),
+    ),
+    table(
         "grouping joins nulls",
         lambda t: t.groupBy("k").count(),
         rows("k int", None, 1, None),

@@ -80,8 +80,11 @@ def _project(emitter: PolarsEmitter, step: r.Project) -> Step:
     columns = dict(zip(step.schema.names, values, strict=True))
     if all(value.traits & READS_ROW for value in step.values):
         return lambda frame: prepare(frame).select(**columns)
-    # On its own, `select` would give constants one row.
-    return lambda frame: prepare(frame).with_columns(**columns).select(list(columns))
+    # On its own, `select` would give constants one row. The names are fresh because the optimiser may move an
+    # overwrite ahead of a sibling expression that reads the old column.
+    fresh = {f"new_{name}": value for name, value in columns.items()}
+    renamed = dict(zip(columns, fresh, strict=True))
+    return lambda frame: prepare(frame).with_columns(**fresh).select(**renamed)
 
 
 @translates(r.Filter)

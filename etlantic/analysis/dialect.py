@@ -25,6 +25,7 @@ class Dialect:
     dots_need_backticks: bool
     # Whether `left["x"]` still means the left side's column when the right side has it too.
     self_joins_prefer_left: bool
+    ranges_over_dates: bool
     naive_datetimes_are_zoned: bool
     # Whether such a datetime is read on this machine's clock rather than in the run's zone.
     reads_machine_clock: bool = False
@@ -45,6 +46,7 @@ PORTABLE = Dialect(
     reaches_earlier_aliases=False,
     dots_need_backticks=False,
     self_joins_prefer_left=False,
+    ranges_over_dates=True,
     naive_datetimes_are_zoned=False,
 )
 PYSPARK = Dialect(
@@ -59,6 +61,7 @@ PYSPARK = Dialect(
     reaches_earlier_aliases=True,
     dots_need_backticks=True,
     self_joins_prefer_left=True,
+    ranges_over_dates=False,
     naive_datetimes_are_zoned=True,
 )
 # A SparkSession's frames are never saved as plans, so they can depend on the machine exactly as PySpark's do.

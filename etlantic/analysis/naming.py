@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -11,12 +11,14 @@ import attrs
 
 from etlantic.analysis import syntax as s
 from etlantic.ir.expressions import Expr, FieldRef
+from etlantic.ir.relations import WindowFrame
 from etlantic.ir.walk import post_order
 from etlantic.types import model as t
 from etlantic.types.display import value_text
 
 # A column that is reused at every level would otherwise double its name each time.
 _MAX_NAME = 20_000
+LAMBDA_VARIABLE = "namedlambdavariable()"
 _PART = r"`(?:[^`]|``)*`|[^.`]+"
 
 
@@ -35,7 +37,7 @@ class CastLabel:
     target: t.DataType
 
     def __call__(self, name: str) -> str:
-        return f"{self.keyword}({name} AS {_type_name(self.target)})"
+        return name if self.target.is_nested else f"{self.keyword}({name} AS {str(self.target).upper()})"
 
 
 @attrs.frozen
@@ -53,8 +55,17 @@ ITEM_LABEL = LabelByKind("{0}[{1}]", {("object", "string"): "{0}.{1}", ("list", 
 FIELD_LABEL = LabelByKind("{0}.{1}", {("map", "string"): "{0}[{1}]"})
 
 
-def default_name(root: s.Syntax, bound: Mapping[s.Syntax, Expr] | None = None, *, nested: bool = False) -> str:
-    """Spark's name for `root`, as a whole column or `nested` in another. A few names depend on the `bound` types."""
+def default_name(
+    root: s.Syntax,
+    bound: Mapping[s.Syntax, Expr] | None = None,
+    children: Callable[[s.Syntax], Sequence[s.Syntax]] = attrgetter("children"),
+    *,
+    nested: bool = False,
+) -> str:
+    """Spark's name for `root`, as a whole column or `nested` in another.
+
+    A few names depend on the `bound` types, or on the `children` that a star stands for.
+    """
     if not nested:
         named = root
         while isinstance(named, s.Apply) and isinstance(named.label, CastLabel):
@@ -64,8 +75,8 @@ def default_name(root: s.Syntax, bound: Mapping[s.Syntax, Expr] | None = None, *
         if isinstance(named, s.Bound) or (isinstance(named, s.Alias) and named is not root):
             return named.name if isinstance(named, s.Bound) else named.names[0]
     names: dict[s.Syntax, str] = {}
-    for node in post_order([root], attrgetter("children")):
-        names[node] = _name(node, [names[child] for child in node.children], bound or {})[:_MAX_NAME]
+    for node in post_order([root], children):
+        names[node] = _name(node, [names[child] for child in children(node)], bound or {})[:_MAX_NAME]
     return names[root]
 
 
@@ -96,7 +107,7 @@ def _name(node: s.Syntax, children: list[str], bound: Mapping[s.Syntax, Expr]) -
         case s.Bound() | s.Resolved() | s.Interval():
             return node.name
         case s.Placeholder():
-            return "namedlambdavariable()"
+            return LAMBDA_VARIABLE
         case s.Constant():
             return _literal_name(node.literal.value, node.literal.type)
         case s.Apply(label=str(label)):
@@ -112,10 +123,37 @@ def _name(node: s.Syntax, children: list[str], bound: Mapping[s.Syntax, Expr]) -
                 f"{children[0]} {'DESC' if node.descending else 'ASC'} NULLS {'FIRST' if node.nulls_first else 'LAST'}"
             )
         case s.Over():
-            return f"{children[0]} OVER (...)"
+            return f"{children[0]} OVER ({_window_name(node, children[0], bound)})"
         case s.Function():
-            return f"lambdafunction({children[0]}{', namedlambdavariable()' * len(node.parameters)})"
+            return f"lambdafunction({children[0]}{f', {LAMBDA_VARIABLE}' * len(node.parameters)})"
     return "*"
+
+
+_COUNTS_ROWS = ("row_number", "RANK", "DENSE_RANK", "PERCENT_RANK", "ntile")
+
+
+def _window_name(node: s.Over, function: str, bound: Mapping[s.Syntax, Expr]) -> str:
+    order = [key if isinstance(key, s.Ordering) else s.Ordering(key, False, True) for key in node.order]
+    clauses = [
+        f"{keyword} {', '.join(default_name(key, bound, nested=True) for key in keys)}"
+        for keyword, keys in (("PARTITION BY", node.partition), ("ORDER BY", order))
+        if keys
+    ]
+    function = function.partition("(")[0]
+    offset = node.child.children[1] if function in ("lag", "lead") and len(node.child.children) > 1 else None
+    if isinstance(offset, s.Constant) and isinstance(offset.literal.value, int):
+        edge = f"{offset.literal.value * (-1 if function == 'lag' else 1)} FOLLOWING"
+        return " ".join([*clauses, f"ROWS BETWEEN {edge} AND {edge}"])
+    kind = "range" if order and function not in _COUNTS_ROWS else "rows"
+    frame = node.frame or WindowFrame(kind, None, 0 if order else None)
+
+    def spelled(edge: int | None, side: str) -> str:
+        if not edge:
+            return f"UNBOUNDED {side}" if edge is None else "CURRENT ROW"
+        return f"{-edge} PRECEDING" if edge < 0 and node.from_sql else f"{edge} FOLLOWING"
+
+    edges = f"{spelled(frame.start, 'PRECEDING')} AND {spelled(frame.end, 'FOLLOWING')}"
+    return " ".join([*clauses, f"{frame.kind.upper()} BETWEEN {edges}"])
 
 
 def _literal_name(value: Any, kind: t.DataType) -> str:
@@ -130,11 +168,3 @@ def _literal_name(value: Any, kind: t.DataType) -> str:
         return f"X'{value.hex().upper()}'"
     keyword = {"date": "DATE", "time": "TIME", "datetime": "TIMESTAMP"}.get(kind.kind)
     return f"{keyword} '{value_text(value, kind)}'" if keyword else value_text(value, kind)
-
-
-def _type_name(kind: t.DataType) -> str:
-    if isinstance(kind, t.Struct):
-        return f"STRUCT<{', '.join(f'{t.quote_name(name)}: {_type_name(child)}' for name, child in kind.fields)}>"
-    if kind.is_nested:
-        return f"{'ARRAY' if kind.kind == 'list' else 'MAP'}<{', '.join(map(_type_name, kind.children))}>"
-    return str(kind).upper()

@@ -38,6 +38,7 @@ class Scope:
         self.relation, self.dialect, self._reach = relation, dialect, reach
         self._visible = relation.schema
         self._bound: dict[s.Syntax, Expr] = {}
+        self._spread: dict[s.Syntax, Sequence[s.Syntax]] = {}
         self._aliases: dict[str, list[Expr]] = {}
         self.grouping_sets: reshape.GroupingSets | None = None
 
@@ -80,7 +81,7 @@ class Scope:
             with within(name[:80]):
                 value = self.bind(node)
             if not isinstance(node, s.Alias):
-                name = default_name(node, self._bound)
+                name = default_name(node, self._bound, lambda part: self._spread.get(part, part.children))
             elif len(node.names) == 1:
                 self.remember_alias(name, value)
             else:
@@ -119,6 +120,7 @@ class Scope:
         args = self.spread(node.args)
         if len(args) != len(node.args) and callable(node.build) and not _takes(node.build, len(args) + 1):
             raise EtlanticError(Code.MISPLACED, "`*` stands for several columns, where one value is expected.")
+        self._spread[node] = args
         return args
 
     def find(self, name: str, schema: Schema | None = None) -> list[Field]:
@@ -212,6 +214,7 @@ class Scope:
             case s.Alias():
                 value = yield self._bind(node.child)
             case s.Over():
+                self._check_range(node)
                 partition = tuple(map(self.bind, node.partition))
                 value = windowed(self.bind(node.child), partition, tuple(map(self.bind_order, node.order)), node.frame)
             case s.Function():
@@ -231,6 +234,15 @@ class Scope:
             return self.bind(node.child)
         finally:
             self._bound = outer
+
+    def _check_range(self, node: s.Over) -> None:
+        frame = node.frame
+        if self.dialect.ranges_over_dates or frame is None or frame.kind != "range" or not (frame.start or frame.end):
+            return
+        if any(self.bind_order(key).value.type is t.Date for key in node.order):
+            raise EtlanticError(
+                Code.WRONG_TYPE, "PySpark has no range frame over dates. Order by F.datediff(day, F.lit('1970-01-01'))."
+            )
 
     def _is_alias(self, node: s.Syntax) -> bool:
         if not (self._aliases and isinstance(node, s.Name) and name_parts(node.text)[0].lower() in self._aliases):
@@ -252,7 +264,9 @@ class Scope:
         value = self.bind(s.Name(prefix))
         if not isinstance(value.type, t.Struct):
             raise EtlanticError(Code.WRONG_TYPE, f"`{prefix}.*` needs a struct or a frame's alias, not {value.type}.")
-        return [s.Resolved(self.field_of(value, name), name) for name in value.type.names]
+        return [
+            s.Alias(s.Resolved(self.field_of(value, name), f"{prefix}.{name}"), (name,)) for name in value.type.names
+        ]
 
     def _qualifies(self, field: Field, qualifier: str) -> bool:
         return field.qualifier is not None and self.dialect.same_name(field.qualifier, qualifier)

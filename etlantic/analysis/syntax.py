@@ -121,6 +121,8 @@ class Over(Wrapper):
     order: tuple[Syntax, ...]
     # None is Spark's default: up to the current row's peers if there is an order, else the whole partition.
     frame: WindowFrame | None
+    # Spark spells the default name's frame differently for SQL text.
+    from_sql: bool = False
 
 
 @_node

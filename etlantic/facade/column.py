@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from etlantic.analysis import syntax as s
-from etlantic.analysis.naming import FIELD_LABEL, ITEM_LABEL, default_name
+from etlantic.analysis.naming import FIELD_LABEL, ITEM_LABEL, default_name, name_parts
 from etlantic.errors import Code, EtlanticAttributeError, EtlanticError
 from etlantic.facade import access, operators
 from etlantic.facade.building import Symbol, apply, as_value, flatten, text
@@ -23,6 +23,13 @@ def _functions() -> ModuleType:
     from etlantic import functions
 
     return functions
+
+
+def _with_field_label(path: str, struct: str, value: str) -> str:
+    parts = name_parts(str(path))
+    for depth in reversed(range(len(parts))):
+        value = f"update_fields({'.'.join([struct, *parts[:depth]])}, WithField({value}))"
+    return value
 
 
 class Column(Symbol):
@@ -231,11 +238,13 @@ class Column(Symbol):
 
     def withField(self, fieldName: str, col: Column) -> Column:
         """The struct with one field replaced or added. A dotted name reaches into inner structs."""
-        return apply("update_fields({0}, WithField({1}))", partial(access.with_field, fieldName), self, text(col))
+        return apply(partial(_with_field_label, fieldName), partial(access.with_field, fieldName), self, text(col))
 
     def dropFields(self, *fieldNames: str) -> Column:
         """The struct without these fields. A dotted name reaches into inner structs."""
-        return apply("update_fields({0}, dropfield())", partial(access.drop_fields, fieldNames), self)
+        return apply(
+            f"update_fields({{0}}{', dropfield()' * len(fieldNames)})", partial(access.drop_fields, fieldNames), self
+        )
 
     def when(self, condition: Column, value: object) -> Column:
         """Adds a branch to the chain that `F.when` began."""

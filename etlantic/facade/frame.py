@@ -8,6 +8,7 @@ from typing import Any, Self, overload
 from etlantic.analysis import having, joins, relations
 from etlantic.analysis import syntax as s
 from etlantic.analysis.error_modes import routed_rows
+from etlantic.analysis.field_order import in_shape, shared_shape
 from etlantic.analysis.scope import ambiguous
 from etlantic.catalog.terms import null
 from etlantic.errors import Code, EtlanticAttributeError, EtlanticError, suggest, within
@@ -21,7 +22,7 @@ from etlantic.facade.hints import Hints
 from etlantic.facade.lacking import WAYS_ROUND, lacking
 from etlantic.facade.reshaping import Reshaping
 from etlantic.ir import relations as r
-from etlantic.ir.expressions import Expr
+from etlantic.ir.expressions import Expr, FieldRef
 from etlantic.ir.schema import Field
 
 Columns = Column | str | int | Sequence[Column | str | int]
@@ -253,7 +254,11 @@ class Frame(Actions, Hints, Gaps, Reshaping):
                         f"Only one side has {field.name!r}. {suggest(field.name, side.relation.schema.names)} "
                         "To fill it with nulls, pass allowMissingColumns=True.",
                     )
-                columns.append((found[0], found[0].ref) if found else (Field(field.name, field.type), null(field.type)))
+                value = found[0].ref if found else null(field.type)
+                if field.type.is_nested and (theirs := sides[1].find(field.name)):
+                    shape = shared_shape(field.type, theirs[0].type, self._dialect, allowMissingColumns)
+                    value = in_shape(value, shape, self._dialect, allowMissingColumns)
+                columns.append((found[0] if isinstance(value, FieldRef) else Field.of(field.name, value), value))
             unchanged = [field.id for field, _ in columns] == [field.id for field in side.relation.schema]
             aligned.append(self._with(side.relation if unchanged else relations.project(side.relation, columns)))
         return aligned[0].union(aligned[1])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from etlantic.analysis.naming import LAMBDA_VARIABLE
 from etlantic.analysis.scope import Scope
 from etlantic.catalog.nested_terms import applied, unless_null
 from etlantic.catalog.registry import call
@@ -71,7 +72,8 @@ def _fold(label: str, col: ColumnOrName, initial: ColumnOrName, merge: OfTwo, fi
         return unless_null([items], applied(typed, total))
 
     if finish is None:
-        return apply(label, "dtcs:reduce", col, initial, symbolic_function(merge))
+        unfinished = f"{label}({{0}}, {{1}}, {{2}}, lambdafunction({LAMBDA_VARIABLE}, {LAMBDA_VARIABLE}))"
+        return apply(unfinished, "dtcs:reduce", col, initial, symbolic_function(merge))
     return apply(label, finished, col, initial, symbolic_function(merge), symbolic_function(finish))
 
 

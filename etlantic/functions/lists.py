@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from etlantic.analysis import syntax as s
-from etlantic.analysis.naming import given_name
+from etlantic.analysis.naming import LAMBDA_VARIABLE, given_name
 from etlantic.analysis.scope import Scope
 from etlantic.catalog.nested_terms import empty
 from etlantic.catalog.registry import call
@@ -152,10 +152,17 @@ def array_remove(col: ColumnOrName, element: Any) -> Column:
     return apply("array_remove", "etlantic:array_remove", col, text(element))
 
 
+# Spark's name spells out the default comparator.
+_SORT_LABEL = (
+    "array_sort({0}, lambdafunction((IF(((@ IS NULL) AND (@ IS NULL)), 0, (IF((@ IS NULL), 1, (IF((@ IS NULL), -1, "
+    "(IF((@ < @), -1, (IF((@ > @), 1, 0)))))))))), @, @))"
+).replace("@", LAMBDA_VARIABLE)
+
+
 def array_sort(col: ColumnOrName, comparator: Callable[[Column, Column], Column] | None = None) -> Column:
     """The list in ascending order with nulls last, or by a comparator that gives a negative, zero or positive int."""
     if comparator is None:
-        return apply("array_sort", "dtcs:list_sort", col)
+        return apply(_SORT_LABEL, "dtcs:list_sort", col)
     return apply("array_sort", "etlantic:array_sort", col, symbolic_function(comparator))
 
 

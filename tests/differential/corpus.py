@@ -128,10 +128,13 @@ class Runner:
         try:
             return self._columns(cases) if cases[0].context else {cases[0].key: self._statement(cases[0])}
         except Exception as error:
-            if len(cases) == 1:
-                return {cases[0].key: self.describe(error)}
+            failure = {cases[0].key: self.describe(error)}
+        if len(cases) == 1:
+            return failure
         half = len(cases) // 2
-        return self._attempt(cases[:half]) | self._attempt(cases[half:])
+        answers = self._attempt(cases[:half]) | self._attempt(cases[half:])
+        # Columns that work apart and fail together are a fault too.
+        return answers if any("error" in answer for answer in answers.values()) else answers | failure
 
     def _columns(self, cases):
         name, _, key = cases[0].context.partition(" by ")

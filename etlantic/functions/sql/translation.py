@@ -310,7 +310,9 @@ class _Translator:
         for key in node.args["order"].expressions if node.args.get("order") else []:
             value = yield self.column(key.this)
             keys.append(Column(s.Ordering(value._syntax, bool(key.args.get("desc")), bool(key.args["nulls_first"]))))
-        return Column.over((yield self.column(node.this)), _framed(window.orderBy(keys), node.args.get("spec")))
+        window = _framed(window.orderBy(keys), node.args.get("spec"))
+        function: Column = yield self.column(node.this)
+        return Column(s.Over(function._syntax, window._partition, window._order, window._frame, from_sql=True))
 
 
 def _additive_terms(root: exp.Expr) -> list[tuple[type[exp.Expr], list[exp.Expr]]]:
