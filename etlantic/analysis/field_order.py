@@ -47,5 +47,11 @@ def in_shape(value: Expr, shape: t.DataType, dialect: Dialect, allow_missing: bo
     return unless_null([value], struct_of(fields))
 
 
+def same_field_names(left: t.DataType, right: t.DataType) -> bool:
+    if isinstance(left, t.Struct) and isinstance(right, t.Struct) and left.names != right.names:
+        return False
+    return left.kind != right.kind or all(map(same_field_names, left.children, right.children))
+
+
 def _field(struct: t.Struct, name: str, dialect: Dialect) -> tuple[str, t.DataType] | None:
     return next((field for field in struct.fields if dialect.same_name(field[0], name)), None)

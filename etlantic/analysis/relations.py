@@ -14,7 +14,7 @@ from etlantic.errors import Code, EtlanticError
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import AGGREGATES, Call, ColumnId, Expr, FieldRef, columns_read, subexpressions, substitute
 from etlantic.ir.schema import Field, Schema
-from etlantic.types.model import Int64
+from etlantic.types.model import DataType, Int64, with_children
 from etlantic.types.promotion import common_type
 
 
@@ -127,7 +127,8 @@ def align(left: r.Relation, right: r.Relation, *, lenient: bool = False) -> tupl
         )
     fields = []
     for a, b in zip(left.schema, right.schema, strict=True):
-        if (merged := common_type(a.type, b.type, lenient=lenient)) is None:
+        other = _named_like(b.type, a.type) if lenient else b.type
+        if (merged := common_type(a.type, other, lenient=lenient)) is None:
             raise EtlanticError(
                 Code.WRONG_TYPE, f"Column {a.name!r} is {a.type} on one side and {b.type} on the other. Cast one."
             )
@@ -142,6 +143,13 @@ def align(left: r.Relation, right: r.Relation, *, lenient: bool = False) -> tupl
         )
 
     return converted(left), converted(right), Schema(fields)
+
+
+def _named_like(kind: DataType, model: DataType) -> DataType:
+    """Spark matches struct fields by position too, under the left side's names."""
+    if kind.is_nested and kind.kind == model.kind and len(kind.children) == len(model.children):
+        return with_children(model, map(_named_like, kind.children, model.children))
+    return kind
 
 
 def union(left: r.Relation, right: r.Relation, *, lenient: bool = False) -> r.Relation:

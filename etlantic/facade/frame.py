@@ -8,7 +8,7 @@ from typing import Any, Self, overload
 from etlantic.analysis import having, joins, relations
 from etlantic.analysis import syntax as s
 from etlantic.analysis.error_modes import routed_rows
-from etlantic.analysis.field_order import in_shape, shared_shape
+from etlantic.analysis.field_order import in_shape, same_field_names, shared_shape
 from etlantic.analysis.scope import ambiguous
 from etlantic.catalog.terms import null
 from etlantic.errors import Code, EtlanticAttributeError, EtlanticError, suggest, within
@@ -261,6 +261,13 @@ class Frame(Actions, Hints, Gaps, Reshaping):
                 columns.append((found[0] if isinstance(value, FieldRef) else Field.of(field.name, value), value))
             unchanged = [field.id for field, _ in columns] == [field.id for field in side.relation.schema]
             aligned.append(self._with(side.relation if unchanged else relations.project(side.relation, columns)))
+        for ours, theirs in zip(*(side._relation.schema for side in aligned), strict=True):
+            if not same_field_names(ours.type, theirs.type):
+                raise EtlanticError(
+                    Code.WRONG_TYPE,
+                    f"Column {ours.name!r} is {ours.type} on one side and {theirs.type} on the other. "
+                    "To fill missing fields with nulls, pass allowMissingColumns=True.",
+                )
         return aligned[0].union(aligned[1])
 
     @step
