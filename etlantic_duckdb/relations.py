@@ -63,6 +63,9 @@ class DuckDBQueries(QueryBuilder):
         return self.select(query, columns, 2)
 
     def visit_deduplicate(self, step: r.Deduplicate, query: Query) -> Query:
+        if len(step.order) == 1:
+            # With one sort key, DuckDB turns the standard form into a plain aggregate.
+            return super().visit_deduplicate(step, query)
         keys = ", ".join(map(self.emitter.name, step.keys))
         query = self.select(query, [f"DISTINCT ON ({keys}) {', '.join(step.schema.names)}"], 1)
         return self.wrapped(attrs.evolve(query, order=self.sort_terms(step.order, "t.")))

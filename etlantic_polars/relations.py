@@ -10,7 +10,9 @@ import polars as pl
 
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import READS_ROW, Expr
+from etlantic.types.model import Null
 from etlantic_polars.expressions import PolarsEmitter
+from etlantic_polars.reducers import Group
 
 # A translated step: from the frames of its inputs to its own. Translating first lets a refusal come before any data.
 Step = Callable[..., pl.LazyFrame]
@@ -126,7 +128,17 @@ def _aggregate(emitter: PolarsEmitter, step: r.Aggregate) -> Step:
 @translates(r.Deduplicate)
 def _deduplicate(emitter: PolarsEmitter, step: r.Deduplicate) -> Step:
     keys, sort = [emitter.name(key) for key in step.keys], sorted_by(emitter, step.order)
-    return lambda frame: sort(frame).unique(keys, keep="first" if step.order else "any")
+    if not step.order:
+        return lambda frame: frame.unique(keys, keep="any")
+    leading = step.order[0]
+    if leading.value.type.is_nested or leading.value.type is Null:
+        return lambda frame: sort(frame).unique(keys, keep="first")
+    # Only the rows that hold their group's best leading key need sorting.
+    value = pl.col(emitter.name(leading.value))
+    best = Group().extreme(value, leading.value.type, greatest=leading.descending)
+    best = pl.when(value.null_count() == 0).then(best) if leading.nulls_first and leading.value.nullable else best
+    break_ties = sorted_by(emitter, step.order[1:])
+    return lambda frame: break_ties(frame.filter(value.eq_missing(best.over(keys)))).unique(keys, keep="first")
 
 
 @translates(r.Explode)

@@ -226,3 +226,27 @@ def test_ranks_and_offsets(engine, seed, order, partitioned):
                 "back": partition[at - 1]["s"] if at else "none",
             }
     assert_agree(et.frame(rows, SCHEMA, engine=engine).withColumns(columns), "id", expected)
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+@pytest.mark.parametrize("leading", [("x", 1, 0), ("x", 0, 1), ("s", 1, 1), ("d", 0, 0), ("a", 1, 0)], ids=str)
+def test_first_row_of_each_key(engine, seed, leading):
+    rows, order = random_rows(seed, 16), [leading, ("id", 1, 0)]
+    number = F.row_number().over(Window.partitionBy("g").orderBy(*sort_keys(order)))
+    frame = et.frame(rows, SCHEMA, engine=engine).withColumn("number", number).filter(F.col("number") == 1)
+    assert_agree(frame, "g", {key: group[0] | {"number": 1} for key, group in partitions(rows, order).items()})
+
+
+def test_first_and_later_rows_split_a_tie_between_them(engine):
+    frame = et.frame([(id, id % 3) for id in range(30)], "id int, g int", engine=engine)
+    frame = frame.withColumn("number", F.row_number().over(Window.partitionBy("g").orderBy("g")))
+    both = frame.filter(frame.number == 1).union(frame.filter(frame.number > 1))
+    assert sorted(row.id for row in both.collect()) == list(range(30))
+
+
+def test_first_rows_are_found_without_numbering_every_row(capsys):
+    frame = et.frame([(1, 2)], "g int, at int", engine="polars")
+    frame.withColumn("n", F.row_number().over(Window.partitionBy("g").orderBy("at"))).filter("n = 1").explain()
+    plan = capsys.readouterr().out
+    assert "UNIQUE" in plan
+    assert "SORT" not in plan

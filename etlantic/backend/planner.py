@@ -24,6 +24,7 @@ from etlantic.ir import relations as r
 from etlantic.ir.definition import Definition
 from etlantic.ir.expressions import VOLATILE, ColumnId, Expr, FieldRef, Literal, ParamRef
 from etlantic.ir.schema import Field, Schema
+from etlantic.rewrites.first_rows import keep_first_rows
 from etlantic.rewrites.pruning import prune
 
 
@@ -86,7 +87,10 @@ class Planner:
             drafts[step] = draft
         outputs = {port.name: self._output(take(port.relation), port.relation.schema) for port in definition.outputs}
         names = {column: field.name for column, field in self._fields.items()}
-        return Program(definition.name, prune(outputs), names, self.zone)
+        outputs = prune(outputs)
+        if self.compiler.actions >= {"dtcs:deduplicate", "dtcs:sort", "dtcs:limit"}:
+            outputs = keep_first_rows(outputs)
+        return Program(definition.name, outputs, names, self.zone)
 
     def expand(self, draft: Draft, values: Iterable[Expr]) -> list[Expr]:
         return self.expander.expand(list(values), draft.values)

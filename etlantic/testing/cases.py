@@ -20,7 +20,7 @@ from etlantic.ir.schema import Schema
 from etlantic.types.model import DataType
 from etlantic.types.parsing import parse_type
 
-__all__ = ["INF", "MAX", "MIN", "NAN", "Code", "direct", "rows", "scalar", "table"]
+__all__ = ["INF", "MAX", "MIN", "NAN", "Code", "direct", "groups", "rows", "scalar", "table"]
 
 NAN, INF = float("nan"), float("inf")
 MIN, MAX = -(2**63), 2**63 - 1
@@ -96,6 +96,25 @@ def rows(schema: Any, *values: Any) -> Rows:
     return Rows(
         declared,
         tuple(value if isinstance(value, tuple) and (not bare or len(value) == 1) else (value,) for value in values),
+    )
+
+
+def groups(name: str, columns: Sequence[Column], signature: str, *cases: tuple[Any, ...], **options: Any) -> Case:
+    """Aggregates of the column `x`, or of `x` and `y`. A case is one group: its values, then each column's result.
+
+    `signature` is like `"int; string -> bigint; double"`.
+    """
+    arguments, results = ([kind.strip() for kind in side.split(";")] for side in signature.split("->"))
+    source = ", ".join(["g int", *map(" ".join, zip("xy", arguments, strict=False))])
+    result = ", ".join(["g int", *(f"r{at} {kind}" for at, kind in enumerate(results))])
+    cells = [(g, *(row if len(arguments) > 1 else [row])) for g, case in enumerate(cases) for row in case[0]]
+    failure = next((value for case in cases for value in case[1:] if isinstance(value, Code)), None)
+    return table(
+        name,
+        lambda t: t.groupBy("g").agg(*(column.alias(f"r{at}") for at, column in enumerate(columns))),
+        rows(source, *cells),
+        expect=failure or rows(result, *((g, *case[1:]) for g, case in enumerate(cases))),
+        **options,
     )
 
 

@@ -5,7 +5,8 @@ from functools import partial
 import polars as pl
 
 from etlantic.backend import Lowering, Rewrite, shared
-from etlantic.catalog.families.aggregates import positive_zero, sum_can_overflow
+from etlantic.catalog.families.aggregates import sum_can_overflow
+from etlantic.catalog.nested_terms import positive_zeros
 from etlantic.ir.expressions import Call, Expr
 from etlantic.types import model as t
 from etlantic_polars.expressions import PolarsOp, direct
@@ -44,7 +45,7 @@ def _extreme(greatest: bool, op: PolarsOp) -> pl.Expr:
 
 
 def _without_negative_zero(node: Call) -> Expr | None:
-    return positive_zero(node) if node.type.kind == "float" else None
+    return positive_zeros(node) if node.type.kind == "float" else None
 
 
 def combination(values: list[pl.Expr]) -> pl.Expr:

@@ -7,6 +7,7 @@ from functools import partial
 
 import attrs
 
+from etlantic.catalog.nested_terms import positive_zeros
 from etlantic.catalog.registry import Determinism, Failure, Nulls, Signature, call, cast, define, same_as_first, takes
 from etlantic.catalog.terms import TRUE, case
 from etlantic.errors import Code
@@ -21,11 +22,6 @@ ordered_aggregate = partial(aggregate, determinism=Determinism.NONDETERMINISTIC)
 # Spark gives a decimal sum this many more digits, and an average this many more after the point.
 SUM_DIGITS, _AVERAGE_DIGITS = 10, 4
 MAX_TOP = 100_000
-
-
-def positive_zero(value: Expr) -> Expr:
-    """-0.0 equals 0.0, so engines differ in which one they keep. After this there is only 0.0."""
-    return call("internal:group_key", value) if value.type.kind == "float" else value
 
 
 def sum_can_overflow(summed: t.DataType) -> bool:
@@ -142,6 +138,6 @@ aggregate(
     1,
     lambda signature: t.List(_extreme(signature)),
     nulls=Nulls.NEVER,
-    decompose=lambda node: call("internal:sorted_set", positive_zero(node.args[0])),
+    decompose=lambda node: call("internal:sorted_set", positive_zeros(node.args[0])),
 )
 aggregate("internal:sorted_set", 1, lambda signature: t.List(signature.args[0].type), nulls=Nulls.NEVER)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from etlantic.catalog.families.aggregates import aggregate, positive_zero
+from etlantic.catalog.families.aggregates import aggregate
+from etlantic.catalog.nested_terms import positive_zeros
 from etlantic.catalog.registry import Nulls, Signature, call, cast, same_as_first, takes
+from etlantic.catalog.temporal.ticks import Ticks
 from etlantic.catalog.terms import all_of, case, fail_if, is_present
 from etlantic.errors import Code
 from etlantic.ir.expressions import Call, Expr, Literal
@@ -66,11 +68,11 @@ def _fraction(signature: Signature, index: int) -> None:
 
 
 def _percentile_rule(signature: Signature) -> t.DataType:
-    signature.coerce(0, t.Float64)
+    result = signature.coerce(0, t.Duration if signature.args[0].type.kind == "duration" else t.Float64)
     signature.require(1, "integer", otherwise=t.Int64 if signature.args[1].type is t.Null else None)
     for index in range(2, len(signature.args)):
         _fraction(signature, index)
-    return t.Float64
+    return result
 
 
 def _is_unweighted(args: Sequence[Expr]) -> bool:
@@ -87,11 +89,14 @@ def _percentile_is_nullable(args: Sequence[Expr]) -> bool:
 
 def _percentile(node: Call) -> Expr:
     value, weight, fraction = node.args
+    if node.type is t.Duration:
+        micros = call(node.function, cast(Ticks(value).expr, t.Float64), weight, fraction)
+        return Ticks(cast(micros, t.Int64, mode="null")).to(node.type)
     if _is_unweighted(node.args):
-        return call("internal:interpolated", positive_zero(value), fraction)
+        return call("internal:interpolated", positive_zeros(value), fraction)
     weight = cast(weight, t.Int64)
     weight = fail_if(all_of([is_present(value), call("dtcs:lt", weight, 0)]), Code.BAD_VALUE, weight)
-    counted = case(call("dtcs:gt", weight, 0), positive_zero(value))
+    counted = case(call("dtcs:gt", weight, 0), positive_zeros(value))
     return call("internal:weighted_interpolated", counted, weight, fraction)
 
 
@@ -111,7 +116,7 @@ def _quantile_rule(signature: Signature) -> t.DataType:
 def _quantile(node: Call) -> Expr:
     value, fraction = (*node.args, 0.5)[:2]
     assert isinstance(value, Expr)
-    return cast(call("internal:nearest_rank", positive_zero(value), fraction), node.type)
+    return cast(call("internal:nearest_rank", positive_zeros(value), fraction), node.type)
 
 
 _moment = partial(aggregate, row_args=None)
@@ -145,6 +150,6 @@ aggregate(
     "etlantic:mode",
     1,
     lambda signature: signature.orderable(signature.args[0].type),
-    decompose=lambda node: call("internal:least_mode", positive_zero(node.args[0])),
+    decompose=lambda node: call("internal:least_mode", positive_zeros(node.args[0])),
 )
 aggregate("internal:least_mode", 1, same_as_first)
