@@ -1,10 +1,17 @@
 """Functions that take a lambda."""
 
+from decimal import Decimal as D
+from functools import partial
+
 from etlantic import functions as F
 from etlantic.testing.cases import MAX, Code, rows, scalar, table
 
 INTS = "array<bigint>"
 MAP = "map<string,int>"
+
+
+def fold(merge, items, initial):
+    return F.aggregate(items, initial, merge)
 
 
 def chain(x, times):
@@ -110,6 +117,94 @@ CASES = [
         f"{INTS} -> boolean",
         ([9, 1, MAX], False),
         ([], True),
+    ),
+    scalar(
+        "a fold that sums",
+        lambda a, start: F.aggregate(a, start, lambda total, x: total + x),
+        f"{INTS}, bigint -> bigint",
+        ([1, 2], 10, 13),
+        ([], 10, 10),
+        ([1, None, MAX], 1, None),
+        ([1], None, None),
+        (None, 1, None),
+        ([MAX, -MAX, None], 1, Code.OVERFLOW),
+    ),
+    scalar(
+        "a fold adds floats from the left, and finishes",
+        lambda a: F.reduce(a, F.lit(0.0), lambda total, x: x + total, lambda total: F.coalesce(total, F.lit(-1.0))),
+        "array<double> -> double",
+        ([1e16, 1.0, 1.0, -1e16], 0.0),
+        ([0.1] * 10, 0.9999999999999999),
+        ([None], -1.0),
+        (None, None),
+    ),
+    scalar(
+        "a fold that sums decimals",
+        lambda a: F.aggregate(a, F.lit(0).cast("decimal(4,2)"), lambda total, x: (total + x).cast("decimal(4,2)")),
+        "array<decimal(3,1)> -> decimal(4,2)",
+        ([D("1.5"), D("2.5")], D("4.00")),
+        ([D("99.9"), D("0.1"), D("-5.0")], Code.OVERFLOW),
+    ),
+    scalar(
+        "a fold that multiplies",
+        lambda a: F.aggregate(a, F.lit(1), lambda total, x: total * (x + 1)),
+        "array<int> -> int",
+        ([1, 2, -5], -24),
+        ([None, 2**31 - 1], None),
+        ([65535, 65535, -1], Code.OVERFLOW),
+    ),
+    scalar(
+        "a fold that counts and sums some elements",
+        lambda a: F.aggregate(
+            a,
+            F.struct(F.lit(0).alias("n"), F.lit(0.0).alias("sum")),
+            lambda total, x: F.when(x > 0, F.struct((total.n + 1).alias("n"), (total.sum + x).alias("sum"))).otherwise(
+                total
+            ),
+        ),
+        "array<int> -> struct<n:int,sum:double>",
+        ([3, None, -1, 4], (2, 7.0)),
+        ([], (0, 0.0)),
+        (None, None),
+    ),
+    *(
+        scalar(f"a fold with {name}", partial(fold, merge), signature, *values)
+        for name, merge, signature, *values in [
+            (
+                "greatest",
+                lambda a, b: F.greatest(a, b),
+                "array<int>, int -> int",
+                ([1, None, 5], 2, 5),
+                ([], None, None),
+            ),
+            ("least", lambda a, b: F.least(b, a), "array<int>, int -> int", ([1, None], None, 1), (None, 1, None)),
+            ("&", lambda a, b: a & (b + 1 > 1), f"{INTS}, boolean -> boolean", ([None, 0, MAX], True, False)),
+            ("|", lambda a, b: a | (b > 1), f"{INTS}, boolean -> boolean", ([None], False, None), ([2], None, True)),
+            (
+                "concat",
+                lambda a, b: F.concat(a, F.lit("-"), b),
+                "array<string>, string -> string",
+                (["a", "b"], "z", "z-a-b"),
+            ),
+            ("prefixes", lambda a, b: F.concat(b, a), "array<string>, string -> string", (["a", "b"], "z", "baz")),
+            ("lists", lambda a, b: F.concat(a, b), f"array<{INTS}>, {INTS} -> {INTS}", ([[2], [3]], [1], [1, 2, 3])),
+            ("no total", lambda a, b: b, "array<int>, int -> int", ([1, 2], 0, 2), ([], 0, 0), (None, 0, None)),
+        ]
+    ),
+    scalar(
+        "a general fold",
+        partial(fold, lambda total, x: total * 2 - x),
+        f"{INTS}, bigint -> bigint",
+        ([1, 2, 3], 5, 29),
+        ([], 5, 5),
+        ([0], MAX, Code.OVERFLOW),
+        may_refuse="A columnar engine may have no way to carry a value along a list.",
+    ),
+    table(
+        "no random draws for each element",
+        lambda t: t.select(F.transform("a", lambda x: F.rand())),
+        rows(f"a {INTS}"),
+        expect=Code.MISPLACED,
     ),
     scalar(
         "zip_with pads with nulls",

@@ -15,6 +15,7 @@ from etlantic.errors import Code, EtlanticError
 from etlantic.types.values import Misfit
 from etlantic_duckdb import runtime, types
 from etlantic_duckdb.files import DuckDBFiles
+from etlantic_duckdb.ordering import with_spark_order
 from etlantic_duckdb.relations import DuckDBEmitter, DuckDBQueries
 from etlantic_duckdb.runtime import Connection, Relation
 from etlantic_duckdb.structs import quote, with_user_names
@@ -46,7 +47,7 @@ class DuckDBCompiler(Compiler[Connection]):
     name = "duckdb"
     interface = 1
     files = DuckDBFiles()
-    lowerings = gather_lowerings("etlantic_duckdb.functions")
+    lowerings = with_spark_order(gather_lowerings("etlantic_duckdb.functions"))
     actions = RELATIONAL_ACTIONS | {"dtcs:explode", "dtcs:window"}
 
     def engine_version(self) -> str:

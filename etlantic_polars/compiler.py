@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -18,6 +19,7 @@ from etlantic.types.values import Misfit
 from etlantic_polars import joins, types, windows  # noqa: F401 (they register their translators)
 from etlantic_polars.expressions import PolarsEmitter
 from etlantic_polars.files import PolarsFiles
+from etlantic_polars.functions.lambdas import GENERAL_FOLDS
 from etlantic_polars.nested import renamed
 from etlantic_polars.relations import Pipeline
 
@@ -56,6 +58,7 @@ class PolarsCompiler(Compiler[None]):
     files = PolarsFiles()
     lowerings = gather_lowerings("etlantic_polars.functions")
     actions = RELATIONAL_ACTIONS | {"dtcs:explode", "dtcs:window"}
+    restrictions = MappingProxyType({"dtcs:reduce": GENERAL_FOLDS})
 
     def engine_version(self) -> str:
         return pl.__version__

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import pyarrow as pa
@@ -18,6 +19,7 @@ from etlantic.types.model import stored_type
 from etlantic.types.values import Misfit
 from etlantic_spark import runtime, times, types
 from etlantic_spark.files import SparkFiles
+from etlantic_spark.functions.json import FAILFAST_LISTS
 from etlantic_spark.relations import SparkEmitter, SparkQueries
 
 
@@ -54,6 +56,7 @@ class SparkCompiler(Compiler[SparkSession]):
     files = SparkFiles()
     lowerings = gather_lowerings("etlantic_spark.functions")
     actions = RELATIONAL_ACTIONS | {"dtcs:explode", "dtcs:window"}
+    restrictions = MappingProxyType({"etlantic:from_json": FAILFAST_LISTS})
 
     def engine_version(self) -> str:
         return pyspark.__version__
@@ -95,7 +98,12 @@ class SparkCompiler(Compiler[SparkSession]):
         return Table(positional.selectExpr(*columns, "true AS etl_view"), Schema(fields), unreadable)
 
     def to_arrow(self, table: Table, connection: SparkSession) -> pa.Table:
-        data = table.handle.toArrow().select(range(len(table.schema) or 1))
+        frame: DataFrame = table.handle
+        if any(part.kind == "object" for field in table.schema for part in field.type.parts()):
+            # Arrow refuses a null struct whose field Spark has marked as never null.
+            columns = ((column_name(at), types.type_name(field.type)) for at, field in enumerate(table.schema))
+            frame = frame.selectExpr(*(f"CAST({name} AS {spelled}) AS {name}" for name, spelled in columns))
+        data = frame.toArrow().select(range(len(table.schema) or 1))
         return times.with_times_as(data, table.schema, times.TIMES)
 
     def export(self, table: Table, connection: SparkSession) -> DataFrame:

@@ -18,6 +18,7 @@ from etlantic.backend.compiler import Compiler
 from etlantic.backend.expansion import Expander
 from etlantic.backend.lowering import refusal
 from etlantic.backend.program import Program, column_name
+from etlantic.catalog.nested_terms import positive_zeros
 from etlantic.catalog.registry import call
 from etlantic.errors import Origin, located
 from etlantic.ir import relations as r
@@ -130,7 +131,10 @@ class Planner:
         return r.Project(Schema(map(self.new_field, values)), draft.base, tuple(values))
 
     def group_key(self, value: Expr) -> Expr:
-        return self.expander.expand_built(call("internal:group_key", value)) if value.type.kind == "float" else value
+        return self.expander.expand_built(positive_zeros(value))
+
+    def sort_key(self, value: Expr) -> Expr:
+        return self.expander.expand_built(call("internal:sort_key", value)) if value.type.is_nested else value
 
     def sorted_base(self, draft: Draft) -> r.Relation:
         """The draft's base with its rows in the draft's order."""

@@ -61,7 +61,7 @@ def filtered(planner: Planner, draft: Draft, predicate: Expr) -> Draft:
 
 @plans(r.Sort)
 def _sort(planner: Planner, step: r.Sort, draft: Draft) -> Draft:
-    values = planner.expand(draft, step.expressions)
+    values = [planner.sort_key(value) for value in planner.expand(draft, step.expressions)]
     keys = {value: attrs.evolve(key, value=value) for key, value in reversed(list(zip(step.keys, values, strict=True)))}
     # A constant, or a key that came before, decides nothing.
     draft.order = tuple(keys[value] for value in dict.fromkeys(values) if value.traits & (READS_ROW | VOLATILE))

@@ -25,9 +25,10 @@ _MAX_DAYS = 4_000_000
 def _window(planner: Planner, step: r.Window, draft: Draft) -> Draft:
     spec = _with_room(step.spec)
     keys = planner.expand(draft, [*spec.partition, *(key.value for key in spec.order)])
+    split = len(spec.partition)
+    keys[split:] = map(planner.sort_key, keys[split:])
     results = planner.expand(draft, (measure for _, measure in step.measures))
     columns, measures, results = split_measures(planner, draft, keys, results)
-    split = len(spec.partition)
     order: dict[Expr, r.SortKey] = {}
     for key, column in zip(spec.order, columns[split:], strict=True):
         order.setdefault(column, attrs.evolve(key, value=column))

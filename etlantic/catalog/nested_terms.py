@@ -39,7 +39,7 @@ def constant(arg: Expr) -> str:
 
 
 def function(arity: int, body: Callable[..., Expr]) -> OpenLambda:
-    return OpenLambda(arity, lambda variables: body(*variables))
+    return OpenLambda(arity, lambda variables: body(*variables), generated=True)
 
 
 def applied(lambda_: Expr, *values: Expr) -> Expr:

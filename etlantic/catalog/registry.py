@@ -230,6 +230,8 @@ class OpenLambda(Expr):
     close: Callable[[tuple[Variable, ...]], Expr]
     type: t.DataType = t.Null
     nullable: bool = True
+    # Written by a decomposition, which may read a random operand inside it.
+    generated: bool = False
 
     def _key(self) -> object:
         return id(self)
@@ -319,7 +321,13 @@ class Signature:
         arg = self.args[index]
         if isinstance(arg, OpenLambda) and len(parameters) - optional <= arg.arity <= len(parameters):
             variables = tuple(map(Variable, parameters[: arg.arity]))
-            arg = self.args[index] = Lambda(variables, arg.close(variables))
+            body = arg.close(variables)
+            if body.traits & VOLATILE and not arg.generated:
+                complaint = (
+                    "cannot draw a random value for each element. Draw one in a column first, or explode the list."
+                )
+                raise self.error(complaint, Code.MISPLACED)
+            arg = self.args[index] = Lambda(variables, body)
         if not isinstance(arg, Lambda):
             raise self.error(f"needs a lambda of {len(parameters)} parameters as argument {index + 1}.")
         return arg

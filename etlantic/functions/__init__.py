@@ -8,6 +8,7 @@ from etlantic.functions.casts import *
 from etlantic.functions.dates import *
 from etlantic.functions.formats import *
 from etlantic.functions.hashes import *
+from etlantic.functions.json import *
 from etlantic.functions.lambdas import *
 from etlantic.functions.lists import *
 from etlantic.functions.logic import *

@@ -58,6 +58,8 @@ def array(*cols: ColumnOrName | list[ColumnOrName] | tuple[ColumnOrName, ...]) -
 
 def sequence(start: ColumnOrName, stop: ColumnOrName, step: ColumnOrName | None = None) -> Column:
     """The integers, dates or datetimes from `start` to `stop`, both included. The default step is one, or a day."""
+    if isinstance(step, Column) and isinstance(every := step._syntax, s.Interval) and every.unit == "month":
+        return apply(f"sequence({{0}}, {{1}}, {every.name})", "etlantic:sequence_of_months", start, stop, every.count)
     return apply("sequence", "etlantic:sequence", start, stop, *(() if step is None else (step,)))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from functools import lru_cache
 from typing import Any
@@ -46,6 +47,16 @@ def parse_type(spec: object) -> t.DataType:
     raise EtlanticError(
         Code.BAD_ARGUMENT, f"A {type(spec).__name__} is not a type. Write one as 'int' or et.types.Decimal(12, 2)."
     )
+
+
+def parse_json_type(text: str) -> t.DataType:
+    """The type in what PySpark's `schema.json()` gives."""
+    try:
+        return _from_spark_json(json.loads(text))
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise EtlanticError(
+            Code.BAD_ARGUMENT, "That is not a schema in JSON. Write it as 'id int, name string'."
+        ) from None
 
 
 def parse_columns(text: str) -> list[tuple[str, t.DataType, bool]]:

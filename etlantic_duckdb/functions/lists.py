@@ -46,5 +46,6 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:flatten": "flatten({0})",
     "internal:join": _join,
     **shared("dtcs", "tuple size index element_at list_slice"),
-    **shared("etlantic", "sequence item element_at try_element_at slice array_append array_compact flatten array_join"),
+    **shared("etlantic", "sequence sequence_of_months"),
+    **shared("etlantic", "item element_at try_element_at slice array_append array_compact flatten array_join"),
 }

@@ -39,6 +39,7 @@ LOWERINGS: dict[str, Lowering] = {
     ),
     "internal:distinct": direct(lambda items: items.list.unique(maintain_order=True)),
     "internal:count_distinct": direct(lambda items: items.list.drop_nulls().list.n_unique().cast(pl.Int32)),
+    **shared("internal", "sort_key"),
     **shared("dtcs", "list_position"),
     **shared("etlantic", "array_contains array_remove array_distinct array_union array_except array_intersect"),
     **shared("etlantic", "arrays_overlap"),

@@ -55,5 +55,6 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:flatten": direct(lambda lists: lists.list.eval(flattened(ITEM))),
     "internal:join": direct(lambda items, separator: items.list.join(separator, ignore_nulls=True)),
     **shared("dtcs", "tuple size index element_at list_slice"),
-    **shared("etlantic", "sequence item element_at try_element_at slice array_append flatten array_join"),
+    **shared("etlantic", "sequence sequence_of_months"),
+    **shared("etlantic", "item element_at try_element_at slice array_append flatten array_join"),
 }

@@ -35,6 +35,8 @@ def _check(op: PolarsOp) -> pl.Expr:
 
 def _extreme(horizontal: Callable[..., pl.Expr], nan_wins: bool) -> Lowering:
     def lower(op: PolarsOp) -> pl.Expr:
+        if op.type.is_nested:
+            return pl.list(*op.args).list.max() if nan_wins else pl.list(*op.args).list.min()
         if op.type.kind != "float" or not nan_wins:
             return horizontal(op.args)
         # Polars skips NaN, which is the greatest float everywhere else.
@@ -45,13 +47,25 @@ def _extreme(horizontal: Callable[..., pl.Expr], nan_wins: bool) -> Lowering:
     return lower
 
 
+def _ordering(compare: Callable[[Any, Any], Any]) -> Lowering:
+    def lower(op: PolarsOp) -> pl.Expr:
+        if not op.types[0].is_nested:
+            return compare(*op.args)  # type: ignore[no-any-return]
+        # Polars sorts lists and structs, but has no `<` for them.
+        a, b = op.bound
+        sign = pl.when(a == b).then(0).when(pl.list(a, b).list.min() == a).then(-1).otherwise(1)
+        return pl.when(a.is_not_null() & b.is_not_null()).then(compare(sign, 0))
+
+    return lower
+
+
 LOWERINGS: dict[str, Lowering] = {
     "dtcs:eq": direct(operator.eq),
     "dtcs:not_eq": direct(operator.ne),
-    "dtcs:lt": direct(operator.lt),
-    "dtcs:lte": direct(operator.le),
-    "dtcs:gt": direct(operator.gt),
-    "dtcs:gte": direct(operator.ge),
+    "dtcs:lt": _ordering(operator.lt),
+    "dtcs:lte": _ordering(operator.le),
+    "dtcs:gt": _ordering(operator.gt),
+    "dtcs:gte": _ordering(operator.ge),
     "dtcs:null_safe_eq": direct(pl.Expr.eq_missing),
     "dtcs:and": direct(operator.and_),
     "dtcs:or": direct(operator.or_),

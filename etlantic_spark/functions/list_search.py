@@ -12,5 +12,6 @@ LOWERINGS: dict[str, Lowering] = {
     "dtcs:list_sort": "array_sort({0})",
     "internal:distinct": "array_distinct({0})",
     "internal:count_distinct": "array_size(array_except({0}, array(NULL)))",
+    **shared("internal", "sort_key"),
     **shared("dtcs", "list_position"),
 }

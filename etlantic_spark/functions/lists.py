@@ -24,5 +24,6 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:sublist": "slice({0}, CAST({1} + 1 AS INT), CAST({2} AS INT))",
     "internal:join": "array_join({0}, {1})",
     **shared("dtcs", "tuple size index element_at list_slice"),
-    **shared("etlantic", "sequence item element_at try_element_at slice array_append"),
+    **shared("etlantic", "sequence sequence_of_months"),
+    **shared("etlantic", "item element_at try_element_at slice array_append"),
 }

@@ -63,12 +63,15 @@ def _tolerant(node: Expr) -> Expr:
     return node
 
 
+def up_to_first(items: Expr, test: Callable[[Expr], Expr]) -> Expr:
+    """The elements as far as the first that passes `test`, found without raising."""
+    decided = call("etlantic:array_position", each(items, lambda item: transform(test(item), _tolerant)), True)
+    return call("internal:sublist", items, 0, case(call("dtcs:eq", decided, 0), size(items), decided))
+
+
 def _any(items: Expr, test: Callable[[Expr], Expr], can_fail: bool) -> Expr:
-    if can_fail:
-        # Spark stops at the first element that decides, so those after it must not raise.
-        decided = call("etlantic:array_position", each(items, lambda item: transform(test(item), _tolerant)), True)
-        items = call("internal:sublist", items, 0, case(call("dtcs:eq", decided, 0), size(items), decided))
-    return call("internal:any", each(items, test))
+    # Spark stops at the first element that decides, so those after it must not raise.
+    return call("internal:any", each(up_to_first(items, test) if can_fail else items, test))
 
 
 def _exists(node: Call) -> Expr:
@@ -154,6 +157,8 @@ define("dtcs:forall", 2, _test_rule, nulls=_any_nullable, decompose=_forall)
 # Kleene `or` over a list.
 define("internal:any", 1, lambda signature: t.Boolean, nulls=lambda args: True)
 define("dtcs:reduce", 3, _reduce_rule, nulls=_any_nullable)
+# (numbers, whether to multiply, list type): each running total, or null where it does not fit that type.
+define("internal:running", 3, lambda signature: signature.type_argument(2))
 define("dtcs:zip_with", 3, _zip_rule, nulls=lambda args: _any_nullable(args[:2]), decompose=_zip_with)
 define("etlantic:array_sort", 2, _sort_rule, nulls=first_nullable, may_fail=True, decompose=_sort_by_comparator)
 define("dtcs:map_filter", 2, _map_filter_rule, nulls=first_nullable, decompose=_map_filter)

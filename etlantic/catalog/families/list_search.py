@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from etlantic.catalog.families.lists import list_and_element, same_list, same_lists
 from etlantic.catalog.nested_terms import keep, list_argument, positive_zeros, size, unchecked, unless_null
-from etlantic.catalog.registry import Nulls, Rule, Signature, call, define
+from etlantic.catalog.registry import Nulls, Rule, Signature, call, define, same_as_first
 from etlantic.catalog.terms import FALSE, TRUE, all_of, any_of, case, negate
 from etlantic.ir.expressions import Call, Expr
 from etlantic.types import model as t
@@ -77,6 +77,8 @@ define(
 define("internal:first_true", 1, lambda signature: t.Int64)
 define("etlantic:array_remove", 2, _comparing(list_and_element), decompose=_remove)
 
+# A list or struct as a value that the engine sorts in Spark's order.
+define("internal:sort_key", 1, same_as_first, decompose=lambda node: node.args[0])
 # (items, ascending), with null as the least value.
 define("etlantic:sort_array", 2, _sort_rule)
 # Ascending, with nulls last.

@@ -19,10 +19,6 @@ from etlantic.ir.expressions import Call, Expr, Literal
 from etlantic.types import model as t
 from etlantic.types.promotion import common_type
 
-# DTCS's limit on a collection. It keeps one stray bound from filling the machine's memory.
-MAX_SEQUENCE = 1_000_000
-_WIDE = t.Decimal(20, 0)
-
 
 def _list_rule(signature: Signature) -> t.DataType:
     return t.List(signature.unify())
@@ -205,43 +201,8 @@ def _join(node: Call) -> Expr:
     return unless_null(replacement, call("internal:join", items, separator))
 
 
-def _sequence_rule(signature: Signature) -> t.DataType:
-    if signature.types[0].kind not in ("date", "datetime"):
-        for index in range(len(signature.args)):
-            signature.require(index, "integer", otherwise=t.Int32 if signature.types[index] is t.Null else None)
-        return t.List(signature.unify())
-    if len(signature.args) > 2:
-        signature.coerce(2, t.Duration)
-    return t.List(signature.unify([0, 1]))
-
-
-def _sequence(node: Call) -> Expr:
-    if node.args[0].type.kind != "integer":
-        return _time_sequence(node)
-    return cast(_integers(*(cast(arg, t.Int64) for arg in node.args)), node.type, mode="null")
-
-
-def _integers(start: Expr, stop: Expr, step: Expr | None = None, unit: int = 1) -> Expr:
-    step = step or case(call("dtcs:lte", start, stop), literal(unit, t.Int64), -unit)
-    span = unchecked("subtract", cast(stop, _WIDE), cast(start, _WIDE))
-    reach = unchecked("multiply", cast(step, _WIDE), MAX_SEQUENCE)
-    rising = all_of([call("dtcs:gt", span, 0), call("dtcs:lt", span, reach)])
-    falling = all_of([call("dtcs:lt", span, 0), call("dtcs:gt", span, reach)])
-    single = all_of([call("dtcs:eq", span, 0), is_present(step)])
-    valid = any_of([rising, falling, single])
-    values = call("internal:series", case(valid, start), stop, case(single, 1, step))
-    return fail_if(all_of([is_present(span), is_present(step), negate(valid)]), Code.BAD_VALUE, values)
-
-
-def _time_sequence(node: Call) -> Expr:
-    raise NotImplementedError
-
-
 define("dtcs:list", (0, None), _list_rule, nulls=Nulls.NEVER)
 define("dtcs:tuple", (0, None), _list_rule, nulls=Nulls.NEVER, decompose=lambda node: call("dtcs:list", *node.args))
-define("etlantic:sequence", (2, 3), _sequence_rule, may_fail=True, decompose=_sequence)
-# (start, stop, step): inclusive. The step is not zero, and leads from start to stop.
-define("internal:series", 3, lambda signature: t.List(signature.unify()))
 
 define("etlantic:size", 1, _size_rule)
 define("dtcs:size", 1, _any_size_rule, decompose=_any_size)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from etlantic.catalog.nested_terms import positive_zeros
 from etlantic.catalog.registry import Determinism, Nulls, Rule, Signature, call, cast, define, takes
 from etlantic.errors import Code
 from etlantic.ir.expressions import Call, Expr, Literal, ParamRef
@@ -66,8 +67,7 @@ def _row_draw_rule(signature: Signature) -> t.DataType:
 
 def _row_draw(node: Call) -> Expr:
     # Rows that differ only in the sign of a zero count as duplicates, so they must draw alike.
-    values = [call("internal:group_key", arg) if arg.type.kind == "float" else arg for arg in node.args]
-    return call("internal:hash_fraction", *values)
+    return call("internal:hash_fraction", *map(positive_zeros, node.args))
 
 
 for _name, _arity, _rule, _decomposition in (

@@ -1,0 +1,81 @@
+"""Reading and writing JSON text, as Spark does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from etlantic.catalog.json import options, paths, reading, writing
+from etlantic.catalog.json.options import options_of
+from etlantic.catalog.nested_terms import constant
+from etlantic.catalog.registry import Failure, Nulls, Signature, define, takes
+from etlantic.catalog.terms import null
+from etlantic.errors import Code
+from etlantic.ir.expressions import Call, Expr
+from etlantic.patterns.json import Wildcard, parse_path
+from etlantic.types import model as t
+
+_READABLE = ("list", "map", "object", "string", "boolean", "integer", "decimal", "float", "date", "datetime")
+
+
+def _path_rule(signature: Signature) -> t.DataType:
+    steps = parse_path(signature.constant(1, t.String) or "") or []
+    if (Wildcard.EVERY, Wildcard.EVERY) in pairwise(steps):
+        raise signature.error("does not take `[*][*]`. Use F.from_json and F.flatten.", Code.BAD_PATTERN)
+    return signature.coerce(0, t.String)
+
+
+def _extract(node: Call) -> Expr:
+    steps = parse_path(constant(node.args[1]))
+    return null(t.String) if steps is None else paths.extract(node.args[0], steps)
+
+
+def _read_rule(signature: Signature) -> t.DataType:
+    signature.coerce(0, t.String)
+    options.check(signature, 2, "mode")
+    target = signature.type_argument(1)
+    if not target.is_nested:
+        raise signature.error(f"reads a struct, a list or a map, not {target}. Use F.get_json_object.")
+    for part in target.parts():
+        if part.kind not in _READABLE or (isinstance(part, t.Map) and part.key is not t.String):
+            raise signature.error(f"cannot read {part}. Read it with strings in its place, and cast those.")
+        if isinstance(part, t.Struct) and len(set(part.names)) < len(part.names):
+            raise signature.error("cannot read two fields of one name.", Code.DUPLICATE_COLUMN)
+    if isinstance(target, t.Struct) and dict(target.fields).get(reading.CORRUPT_RECORD, t.String) is not t.String:
+        raise signature.error(f"puts a malformed document in {reading.CORRUPT_RECORD}, which has to be a string.")
+    return target
+
+
+def _malformed(args: Sequence[Expr], result: t.DataType) -> list[Failure]:
+    strict = options_of(args[2]).get("mode") == "FAILFAST"
+    return [Failure(Code.BAD_CAST, lambda node: reading.is_filled(node.args[0]))] if strict else []
+
+
+def _write_rule(signature: Signature) -> t.DataType:
+    options.check(signature, 1, "ignoreNullFields")
+    for part in signature.require(0, "object", "list", "map").parts():
+        if isinstance(part, t.Map) and part.key.kind not in ("string", "integer", "boolean", "null"):
+            raise signature.error(f"cannot write keys of type {part.key}. Cast them to strings first.")
+    return t.String
+
+
+define("etlantic:get_json_object", 2, _path_rule, nulls=Nulls.STRICT, may_fail=True, decompose=_extract)
+# (text, type, options)
+define(
+    "etlantic:from_json",
+    3,
+    _read_rule,
+    nulls=Nulls.STRICT,
+    fails=_malformed,
+    may_fail=True,
+    decompose=lambda node: reading.read(node.args[0], node.type, options_of(node.args[2])),
+)
+# (value, options)
+define("etlantic:to_json", 2, _write_rule, decompose=lambda node: writing.write(node.args[0], options_of(node.args[1])))
+
+# True only for RFC 8259 text. It may be false for such text too, unless its strings are empty and its numbers 0.
+define("internal:is_standard_json", 1, takes(t.String, returns=t.Boolean))
+# The text of a standard JSON string, or null.
+define("internal:json_string", 1, takes(t.String, returns=t.String), nulls=Nulls.STRICT)
+# Escapes quotes, backslashes and control characters, with upper-case hexadecimal digits.
+define("internal:json_quote", 1, takes(t.String, returns=t.String))

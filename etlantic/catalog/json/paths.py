@@ -1,0 +1,46 @@
+"""What `get_json_object` finds along a path."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from etlantic.catalog.json import tokens
+from etlantic.catalog.nested_terms import each, function, keep, member, size, struct_of
+from etlantic.catalog.registry import call
+from etlantic.catalog.terms import case, is_present, is_true
+from etlantic.ir.expressions import Expr
+from etlantic.patterns.json import Step, Wildcard
+
+
+def extract(text: Expr, steps: Sequence[Step]) -> Expr:
+    written, matched = _follow(tokens.document(text, typed=False), steps, bracketed=False)
+    return tokens.rewritten(case(matched, written)) if Wildcard.EVERY in steps else tokens.as_text(written)
+
+
+def _follow(raw: Expr, steps: Sequence[Step], *, bracketed: bool) -> tuple[Expr, Expr]:
+    """The JSON that the steps lead to, and whether anything matched. Unless `bracketed`, a lone match is no array."""
+    for index, step in enumerate(steps):
+        if step is Wildcard.EVERY:
+            after_index = index > 0 and isinstance(steps[index - 1], int)
+            return _every(raw, steps[index + 1 :], bracketed=bracketed or after_index)
+        raw = call("etlantic:get", tokens.elements(raw), step) if isinstance(step, int) else _member(raw, step)
+    return raw, is_present(raw)
+
+
+def _member(raw: Expr, key: str) -> Expr:
+    keys, values = tokens.members(raw)
+    # Spark passes over a member whose value is null.
+    present = function(2, lambda name, value: case(call("dtcs:not_eq", value, "null"), name))
+    return tokens.first_value(call("dtcs:zip_with", keys, values, present), values, key)
+
+
+def _every(raw: Expr, steps: Sequence[Step], *, bracketed: bool) -> tuple[Expr, Expr]:
+    def visit(element: Expr) -> Expr:
+        return struct_of(zip(("written", "matched"), _follow(element, steps, bracketed=True), strict=True))
+
+    results = each(tokens.elements(raw), visit)
+    matches = size(keep(results, lambda result: member(result, 1)))
+    inner = call("internal:join", each(results, lambda result: member(result, 0)), ",")
+    array = tokens.concat("[", inner, "]")
+    written = array if bracketed else case(call("dtcs:eq", matches, 1), inner, array)
+    return written, is_true(call("dtcs:gt", matches, 0))
