@@ -50,6 +50,12 @@ class Code(StrEnum):
     PLAN_VERSION = 202, "unsupported-version", "A plan has an unknown version", "Upgrade ETLantic"
     LIMIT_EXCEEDED = 203, "plan-budget-exceeded", "A plan is past a size limit", "Split it, or raise the limit"
     UNKNOWN_OPERATION = 204, "unknown-registry-entry", "A plan names an unknown operation", "Upgrade ETLantic"
+    ALTERED_PLAN = (
+        205,
+        "invalid-plan",
+        "A plan's stored fingerprint, requirements or lineage do not match its content",
+        "Find out who changed it, and export it again",
+    )
 
     # 3xx: engines
     UNKNOWN_ENGINE = 301, "unsupported-capability", "No engine has that name", "See `etlantic engines`"

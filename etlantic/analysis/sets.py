@@ -15,6 +15,14 @@ def numbered_duplicates(relation: r.Relation, columns: tuple[Expr, ...]) -> r.Re
     return windows.window(relation, spec, [("_duplicate", call("dtcs:row_number"))])
 
 
+def _same(a: Expr, b: Expr) -> Expr:
+    """As in a group, missing matches missing and invalid matches invalid, which a join's keys would not."""
+    if not a.states | b.states:
+        return call("dtcs:null_safe_eq", a, b)
+    tests = ("dtcs:coalesce", "dtcs:is_missing", "dtcs:is_invalid")
+    return all_of(call("dtcs:null_safe_eq", call(test, a), call(test, b)) for test in tests)
+
+
 def set_operation(
     action: str, left: r.Relation, right: r.Relation, *, keep_all: bool, lenient: bool = False
 ) -> r.Relation:
@@ -23,7 +31,7 @@ def set_operation(
     a, b = relations.distinct(left), relations.alias(right, "")
     if keep_all:
         a, b = (numbered_duplicates(side, tuple(field.ref for field in side.schema)) for side in (left, b))
-    same = all_of(call("dtcs:null_safe_eq", x.ref, y.ref) for x, y in zip(a.schema, b.schema, strict=True))
+    same = all_of(_same(x.ref, y.ref) for x, y in zip(a.schema, b.schema, strict=True))
     body = relations.keep_only(
         relations.join(a, b, "semi" if action == "dtcs:intersect" else "anti", same), left.schema
     )

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, overload
 from etlantic.analysis import syntax as s
 from etlantic.analysis.conformity import as_input, as_output
 from etlantic.analysis.dialect import Dialect, dialect_named
+from etlantic.analysis.error_modes import invalid_output
 from etlantic.analysis.scope import Scope
 from etlantic.authoring.contracts import Namespace, schema_of
 from etlantic.authoring.signature import LONE_OUTPUT, Ports, read_ports
@@ -70,8 +71,13 @@ class Transformation:
             message = f"`{self.__name__}` uses a frame that is not one of its inputs. Declare it as an Input."
             raise EtlanticError(Code.BAD_DEFINITION, message, origin=self._origin)
         inputs = tuple(InputPort(sources[name], contract.id) for name, contract in ports.inputs.items())
-        outputs = tuple(OutputPort(name, results[name], port.role, port.id) for name, port in ports.outputs.items())
-        return Plan(Definition(self.__name__, inputs, tuple(ports.parameters.values()), outputs))
+        outputs = tuple(
+            OutputPort(name, results[name], port.role, port.id, port.schema) for name, port in ports.outputs.items()
+        )
+        definition = Definition(self.__name__, inputs, tuple(ports.parameters.values()), outputs)
+        with located(self._origin):
+            invalid_output(definition)
+        return Plan(definition)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         ports = self._ports

@@ -6,6 +6,7 @@ import attrs
 
 from etlantic.ir.expressions import Literal, ParamRef
 from etlantic.ir.relations import Relation, Source
+from etlantic.ir.schema import Schema
 
 OUTPUT_ROLES = ("valid", "invalid", "side")
 
@@ -36,6 +37,12 @@ class OutputPort:
     relation: Relation
     role: str = "valid"
     contract_id: str | None = None
+    # The contract's columns. It may allow nulls and states that the relation never has.
+    declared: Schema | None = None
+
+    @property
+    def schema(self) -> Schema:
+        return self.relation.schema if self.declared is None else self.declared
 
 
 @attrs.frozen(eq=False)

@@ -29,6 +29,7 @@ from etlantic.runtime.inputs import open_input, open_session
 from etlantic.runtime.session import Dataset, Session
 from etlantic.types.secrets import revealed
 from etlantic.types.values import Misfit, conform
+from etlantic.wire.versions import PLAN_IDENTITY, second_version_constructs
 
 _MAX_CACHED = 16
 _compiled: WeakKeyDictionary[Definition, dict[object, Compiled]] = WeakKeyDictionary()
@@ -71,6 +72,8 @@ def compile_definition(
     if key not in cached:
         if len(cached) >= _MAX_CACHED:
             cached.clear()
+        if PLAN_IDENTITY not in compiler.protocols and (construct := next(second_version_constructs(definition), None)):
+            raise refusal(compiler.name, construct, f"it reads only {', '.join(compiler.protocols)}")
         plain = without_states(definition, given, partial(_require, compiler))
         program = Planner(compiler, zone).plan(plain, given)
         cached[key] = Compiled(compiler.name, program, compiler.translate(program))

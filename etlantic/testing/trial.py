@@ -36,7 +36,8 @@ class Trial:
     @property
     def definition(self) -> Definition:
         ports = tuple(map(InputPort, self.inputs)), tuple(map(ParameterPort, self.params))
-        return Definition("case", *ports, (OutputPort("result", self.relation),))
+        # Only an invalid output may take routed rows, and a case has the one output for all.
+        return Definition("case", *ports, (OutputPort("result", self.relation, "invalid"),))
 
 
 @attrs.frozen

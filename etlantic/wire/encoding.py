@@ -13,10 +13,12 @@ from etlantic.ir.definition import Definition
 from etlantic.ir.expressions import Call, ColumnId, Expr, FieldRef, columns_read, subexpressions
 from etlantic.ir.schema import Field, Schema
 from etlantic.ir.walk import post_order
-from etlantic.wire.envelope import BANNED_KEYS, envelope
+from etlantic.wire.documents import BANNED_KEYS
+from etlantic.wire.entries import Json
+from etlantic.wire.envelope import envelope
 from etlantic.wire.expressions import encode_expression, encode_literal
 from etlantic.wire.spilling import spill
-from etlantic.wire.values import Json, encode_schema, encode_type
+from etlantic.wire.values import encode_schema, encode_type
 
 
 @attrs.frozen
@@ -144,7 +146,7 @@ def encode(definition: Definition) -> Json:
             raise EtlanticError(Code.DUPLICATE_COLUMN, f"Output {port.name!r} has two columns of one name. Rename one.")
         last = writer.rename(written[port.relation], schema, unique_names(schema))
         writer.dependencies.append({"from": last.id, "to": port.name, "reason": "lineage"})
-        outputs[port.name] = {**_port(port.name, port.contract_id, schema), "role": port.role}
+        outputs[port.name] = {**_port(port.name, port.contract_id, port.schema), "role": port.role}
     inputs = {
         port.name: {**_port(port.name, port.contract_id, port.source.schema), "optional": False}
         for port in definition.inputs
@@ -158,7 +160,8 @@ def encode(definition: Definition) -> Json:
         }
         for port in definition.parameters
     }
-    return envelope(definition.name, inputs, parameters, writer.actions, outputs, writer.dependencies, writer.functions)
+    ports = {"inputs": inputs, "parameters": parameters, "outputs": outputs}
+    return envelope(definition, writer.actions, writer.dependencies, writer.functions) | ports
 
 
 def _port(name: str, contract_id: str | None, schema: Schema) -> Json:

@@ -1,64 +1,66 @@
-"""The fixed parts of a plan document, and its requirements."""
+"""The fixed parts of a plan document, and those that follow from its actions."""
 
 from __future__ import annotations
 
 from collections.abc import Collection
 
+from etlantic.analysis.determinism import determinism_of
+from etlantic.analysis.error_modes import invalid_output
+from etlantic.analysis.lineage import lineage_of
+from etlantic.ir.definition import Definition
 from etlantic.ir.relations import Drop, Filter, Project, Relabel, WithColumns
+from etlantic.wire.entries import Json
 from etlantic.wire.expressions import BINARY, UNARY
-from etlantic.wire.values import Json
+from etlantic.wire.versions import AUTHORING_PROFILE, PINS, PLAN_IDENTITY, REGISTRY_VERSIONS, SPECIFICATION
 
-PLAN_IDENTITY = "dtcs.transform-plan/2"
-AUTHORING_PROFILE = "etlantic.transform/1"
-BANNED_KEYS = ("$executable", "__repr__", "pyObject", "sqlText")
 OPERATORS = frozenset([*UNARY, *BINARY, "dtcs:between", "dtcs:field", "dtcs:index", "dtcs:element_at"])
 
 _KERNEL = {kind.action for kind in (Project, Filter, WithColumns, Relabel, Drop)}
 
 
-def envelope(
-    name: str,
-    inputs: Json,
-    parameters: Json,
-    actions: list[Json],
-    outputs: Json,
-    dependencies: list[Json],
-    calls: Collection[str],
-) -> Json:
+def derived_requirements(definition: Definition, actions: Collection[str], calls: Collection[str]) -> Json:
+    routed = invalid_output(definition)
+    return {
+        "actions": sorted(actions),
+        "operators": sorted(OPERATORS.intersection(calls)),
+        "functions": sorted(set(calls) - OPERATORS),
+        "determinism": determinism_of(definition),
+        **({"invalidOutput": routed} if routed else {}),
+    }
+
+
+def extension_functions(calls: Collection[str]) -> list[Json]:
+    return [
+        {"id": function, "version": "1", "status": "experimental"}
+        for function in sorted(calls)
+        if not function.startswith("dtcs:")
+    ]
+
+
+def envelope(definition: Definition, actions: list[Json], dependencies: list[Json], calls: Collection[str]) -> Json:
+    """A document without its ports."""
     used = {action["kind"]["action"] for action in actions}
     profile = f"dtcs:profile/portable-relational{'-kernel' if used <= _KERNEL else ''}/2"
-    extensions = sorted(function for function in calls if not function.startswith("dtcs:"))
     return {
         "planIdentity": PLAN_IDENTITY,
         "profile": profile,
-        "specificationVersion": "3.0.0",
-        "registryVersions": {"actions": "3.0.0", "functions": "3.0.0", "operators": "1.0.0", "types": "1.0.0"},
-        "transformation": name,
-        "inputs": inputs,
-        "parameters": parameters,
+        "specificationVersion": SPECIFICATION,
+        "registryVersions": REGISTRY_VERSIONS,
+        "transformation": definition.name,
         "actions": actions,
-        "outputs": outputs,
         "rules": [],
-        "lineage": [],
+        "lineage": lineage_of(definition),
         "errorMode": "fail",
         "requirements": {
             "planIdentity": PLAN_IDENTITY,
             "errorMode": "fail",
             "profiles": [profile],
-            "actions": sorted(used),
-            "operators": sorted(OPERATORS.intersection(calls)),
-            "functions": sorted(set(calls) - OPERATORS),
             "dependencies": dependencies,
-            "regexGrammar": "dtcs-regex/1",
-            "formatGrammar": "dtcs-format/1",
-            "unicodeVersion": "unicode-15.1",
-            "timezoneData": "iana-2025b",
-            "randomAlgorithm": "xorshift64star/1",
+            **derived_requirements(definition, used, calls),
+            **PINS,
         },
         "extensions": {
             "etlantic:authoringProfile": AUTHORING_PROFILE,
-            "etlantic:functions": [
-                {"id": function, "version": "1", "status": "experimental"} for function in extensions
-            ],
+            "etlantic:functions": extension_functions(calls),
         },
     }

@@ -10,10 +10,15 @@ from typing import Any
 
 import attrs
 
+from etlantic.analysis.determinism import determinism_of
+from etlantic.analysis.lineage import lineage_of
 from etlantic.ir.definition import Definition
 from etlantic.ir.schema import Schema
-from etlantic.wire.decoding import decode
+from etlantic.limits import Limits, limited
+from etlantic.wire.contracts import export_contract
+from etlantic.wire.documents import canonical, check_budgets, read_document
 from etlantic.wire.encoding import encode
+from etlantic.wire.loading import OUR_EXTENSIONS, dtcs_fingerprint, fingerprint_of, load
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
@@ -21,17 +26,28 @@ class Plan:
     """A checked transformation as data. It holds no rows and no run-time parameter values."""
 
     _definition: Definition
+    # A plan that ETLantic wrote keeps its text, so the fingerprint that was reviewed is the one that runs.
+    _saved: str | None = None
+    # What a loaded document said that its definition does not.
+    _extensions: Mapping[str, Any] = attrs.field(factory=dict)
+    _migrated_from: str | None = None
 
     @cached_property
     def _canonical(self) -> str:
-        return json.dumps(encode(self._definition), sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        if self._saved is not None:
+            return self._saved
+        document = encode(self._definition)
+        document["extensions"].update(self._extensions)
+        if self._migrated_from:
+            document["requirements"]["migratedFrom"] = self._migrated_from
+        return canonical(document)
 
     @cached_property
     def fingerprint(self) -> str:
         """The DTCS fingerprint: the same for equal plans in every process."""
-        from hashlib import sha256
-
-        return sha256(self._canonical.encode()).hexdigest()
+        # Only someone else's extension can hold a float, which DTCS spells in its own way.
+        theirs = dtcs_fingerprint(json.loads(self._canonical)) if self._extensions else None
+        return theirs or fingerprint_of(self._canonical)
 
     @property
     def name(self) -> str:
@@ -55,12 +71,31 @@ class Plan:
         requirements: dict[str, Any] = self.to_dict()["requirements"]
         return requirements
 
+    @cached_property
+    def determinism(self) -> str:
+        """`deterministic`, `run-stable` (it reads the run's clock, id or seed) or `nondeterministic`."""
+        return determinism_of(self._definition)
+
+    @property
+    def lineage(self) -> list[dict[str, Any]]:
+        """The input columns and parameters behind each output column, and behind each output's rows."""
+        return lineage_of(self._definition)
+
     def to_dict(self) -> dict[str, Any]:
         return {**json.loads(self._canonical), "fingerprint": self.fingerprint}
 
-    def to_json(self) -> str:
-        """The `dtcs.transform-plan/2` document, with sorted keys."""
-        return json.dumps(self.to_dict(), sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    def to_json(self, *, limits: Limits | None = None) -> str:
+        """The `dtcs.transform-plan/2` document, with sorted keys. One past the `limits` is refused."""
+        with limited(limits) as budget:
+            document = self.to_dict()
+            check_budgets(document, budget)
+            text = canonical(document)
+            budget.check("bytes", len(text.encode()))
+        return text
+
+    def to_contract(self, *, version: str = "1.0.0") -> dict[str, Any]:
+        """The ports as a DTCS contract, which `dtcs.validate` accepts."""
+        return export_contract(self._definition, version)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Plan) and self.fingerprint == other.fingerprint
@@ -77,9 +112,14 @@ class Plan:
         return f"<Plan {self.name}({', '.join(self.inputs)}) -> {', '.join(self.outputs)}>"
 
 
-def load_plan(source: str | bytes | os.PathLike[str] | Mapping[str, Any]) -> Plan:
-    """Reads a plan from JSON text, a path or a parsed document. Nothing is imported or executed."""
-    if isinstance(source, os.PathLike):
-        with open(source, "rb") as file:
-            source = file.read()
-    return Plan(decode(dict(source) if isinstance(source, Mapping) else json.loads(source)))
+def load_plan(source: str | bytes | os.PathLike[str] | Mapping[str, Any], *, limits: Limits | None = None) -> Plan:
+    """Reads a plan from JSON text, a path or a parsed document. Nothing is imported or executed.
+
+    A string that is not JSON text is a path, so pass text from someone you do not trust as bytes.
+    """
+    with limited(limits) as budget:
+        document = read_document(source, budget)
+        loaded = load(document, budget)
+    document.pop("fingerprint", None)
+    extensions = {key: value for key, value in (document.get("extensions") or {}).items() if key not in OUR_EXTENSIONS}
+    return Plan(loaded.definition, canonical(document) if loaded.is_ours else None, extensions, loaded.migrated_from)

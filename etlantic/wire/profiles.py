@@ -25,10 +25,16 @@ LOADED_AS: dict[str, set[str]] = {
     "dtcs:partition": {"dtcs:with_fields"},
     "dtcs:lowercase": {"dtcs:with_fields", "dtcs:lower"},
     "dtcs:uppercase": {"dtcs:with_fields", "dtcs:upper"},
-    "dtcs:capitalize": {"dtcs:with_fields", "dtcs:upper", "dtcs:substr", "dtcs:concat"},
+    "dtcs:capitalize": {"dtcs:with_fields", "etlantic:capitalize"},
     "dtcs:hash_sha256": {"dtcs:with_fields", "etlantic:sha2"},
     **{
-        f"dtcs:{verb}_nested_fields": {"dtcs:with_fields", "dtcs:field", "dtcs:object"}
+        f"dtcs:{verb}_nested_fields": {
+            "dtcs:with_fields",
+            "dtcs:field",
+            "dtcs:object",
+            "etlantic:with_field",
+            "etlantic:drop_field",
+        }
         for verb in ("with", "rename", "drop")
     },
 }

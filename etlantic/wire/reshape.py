@@ -15,7 +15,7 @@ from etlantic.ir.schema import Field, Schema
 from etlantic.types import model as t
 from etlantic.wire.decoding import Reader, reads
 from etlantic.wire.encoding import Writer, Written, unique_names, writes
-from etlantic.wire.values import Json
+from etlantic.wire.entries import Json, choose, get, get_each
 
 
 @writes(r.Explode)
@@ -39,18 +39,6 @@ def _write_composite(writer: Writer, step: r.Composite, source: Written, other: 
     return writer.action(step.recorded_as, source, names, **parameters)
 
 
-def _field(reader: Reader, source: r.Relation, name: Any) -> Field:
-    reader.over(source.schema).field(name)
-    return source.schema[name]
-
-
-def _choice(parameters: Json, key: str, *options: str) -> str:
-    chosen: str = parameters.get(key, options[0])
-    if chosen not in options:
-        raise EtlanticError(Code.INVALID_PLAN, f"`{key}` is one of {', '.join(options)}.")
-    return chosen
-
-
 def _require_new(source: r.Relation, *names: Any) -> None:
     if not all(isinstance(name, str) for name in names) or len({*source.schema.names, *names}) < len(
         source.schema
@@ -58,43 +46,45 @@ def _require_new(source: r.Relation, *names: Any) -> None:
         raise EtlanticError(Code.DUPLICATE_COLUMN, "Each column that the action adds needs a name of its own.")
 
 
-@reads("dtcs:explode")
+@reads("dtcs:explode", keys="expr as outer includePosition maxExpansion")
 def _explode(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
     named = parameters["expr"]
     items: Expr = (
         reader.over(source.schema).field(named) if isinstance(named, str) else reader.operand(source, parameters)
     )
-    names = [*parameters["as"], "position"][: 2 if parameters.get("includePosition") else 1]
+    names = [*get_each(parameters, "as", str), "position"][
+        : 2 if get(parameters, "includePosition", bool, False) else 1
+    ]
     _require_new(source, *names)
     items = call("dtcs:map_entries", items) if isinstance(items.type, t.Map) else items
     position = names[1] if len(names) > 1 else None
-    step = reshape.explode(source, items, names[0], position=position, outer=bool(parameters.get("outer")))
+    step = reshape.explode(source, items, names[0], position=position, outer=get(parameters, "outer", bool, False))
     return relations.keep_only(step, Schema([*source.schema, *step.schema.fields[-len(names) :]]))
 
 
-@reads("dtcs:unpivot")
+@reads("dtcs:unpivot", keys="fields nameField valueField")
 def _unpivot(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
-    fields = [_field(reader, source, name) for name in parameters["fields"]]
+    fields = [reader.over(source.schema).column(name) for name in get(parameters, "fields", list)]
     names = parameters["nameField"], parameters["valueField"]
     _require_new(relations.drop(source, [field.id for field in fields]), *names)
     return reshape.unpivot(source, fields, *names)
 
 
-@reads("dtcs:pivot")
+@reads("dtcs:pivot", keys="pivot categories categoryNames groupBy keys aggregates value collisionPolicy maxColumns")
 def _pivot(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
-    by = _field(reader, source, parameters["pivot"]).ref
-    values = [literal(category) for category in parameters["categories"]]
-    labels = parameters.get("categoryNames") or [str(value.value) for value in values]
+    by = reader.over(source.schema).column(parameters["pivot"]).ref
+    values = [literal(category) for category in get(parameters, "categories", list)]
+    labels = get_each(parameters, "categoryNames", str, []) or [str(value.value) for value in values]
     keys = [reader.column(source, entry) for entry in parameters.get("groupBy", parameters.get("keys", ()))]
     if "aggregates" in parameters:
-        measures = [reader.measure(source, entry) for entry in parameters["aggregates"]]
+        measures = [reader.measure(source, entry) for entry in get_each(parameters, "aggregates", dict)]
         columns: list[r.Assignment] = [(Field.of(name, measure), measure) for name, measure in measures]
     else:
         # The reference's form does not aggregate: an unlisted category fails, and so does a second value for a cell.
         listed = call("etlantic:assert_not_null", case(call("dtcs:in", by, *values), True))
         source = relations.filter_rows(source, listed)
-        cell: Expr = call("dtcs:last", _field(reader, source, parameters["value"]).ref)
-        if _choice(parameters, "collisionPolicy", "error", "last") == "error":
+        cell: Expr = call("dtcs:last", reader.over(source.schema).column(parameters["value"]).ref)
+        if choose(parameters, "collisionPolicy", "error", "last") == "error":
             alone = case(call("dtcs:lte", call("dtcs:count_all"), 1), True)
             cell = case(call("etlantic:assert_not_null", alone), cell)
         columns = [(Field.of("value", cell), cell)]
@@ -106,19 +96,19 @@ def _pivot(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
 
 
 def _read_set_operation(action: str) -> None:
-    @reads(action)
+    @reads(action, keys="other mode alignment")
     def read(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
         other = reader.relations[parameters["other"]]
-        if _choice(parameters, "alignment", "byName", "positional") == "byName":
+        if choose(parameters, "alignment", "byName", "positional") == "byName":
             other = relations.project(other, [reader.column(other, name) for name in source.schema.names])
-        return set_operation(action, source, other, keep_all=_choice(parameters, "mode", "distinct", "all") == "all")
+        return set_operation(action, source, other, keep_all=choose(parameters, "mode", "distinct", "all") == "all")
 
 
 _read_set_operation("dtcs:intersect")
 _read_set_operation("dtcs:except")
 
 
-@reads("dtcs:sample")
+@reads("dtcs:sample", keys="fraction count seed replacement rowIdentity")
 def _sample(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
     if parameters.get("replacement"):
         raise EtlanticError(Code.UNSUPPORTED, "A sample of an exact size is drawn without replacement.")
@@ -126,16 +116,16 @@ def _sample(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
     return sampling.sample_exactly(source, size, parameters.get("seed"))
 
 
-@reads("dtcs:random_split")
+@reads("dtcs:random_split", keys="weights outputs seed rowIdentity")
 def _random_split(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
     parts = sampling.random_split(source, [float(weight) for weight in parameters["weights"]], parameters.get("seed"))
     reader.relations.update(zip(parameters["outputs"], parts, strict=True))
     return source
 
 
-@reads("dtcs:repartition", "dtcs:coalesce_partitions")
+@reads("dtcs:repartition", "dtcs:coalesce_partitions", keys="keys count")
 def _partitioning(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
     """Neither changes any row, and each engine partitions for itself."""
     for name in parameters.get("keys", ()):
-        _field(reader, source, name)
+        reader.over(source.schema).column(name)
     return source
