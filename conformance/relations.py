@@ -197,9 +197,9 @@ CASES = [
     table("limit past the end", lambda t: t.limit(10), KEYS, expect=KEYS),
     table(
         "every column of a select reads the old row",
-        lambda t: t.select((t.a > t.b).alias("x"), (t.a > 0).alias("y"), F.lit(True).alias("z"), (t.a + 1).alias("w")),
-        rows("a int, b int", (1, 2), (-1, -2)),
-        expect=rows("x boolean, y boolean, z boolean, w int", (False, True, True, 2), (True, False, True, 0)),
+        lambda t: t.select("a", (t.b > t.c).alias("x"), (-t.a).alias("y"), F.lit(0).alias("z"), (t.b + 1).alias("w")),
+        rows("a double, b int, c int", (1.0, 2, 3), (-9.0, 2, 1)),
+        expect=rows("a double, x boolean, y double, z int, w int", (1.0, False, -1.0, 0, 3), (-9.0, True, 9.0, 0, 3)),
     ),
     table(
         "grouping joins nulls",
