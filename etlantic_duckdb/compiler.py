@@ -12,13 +12,14 @@ from etlantic.backend import RELATIONAL_ACTIONS, Compiler, Executable, Field, Pr
 from etlantic.backend.lowering import gather_lowerings
 from etlantic.backend.program import column_name
 from etlantic.errors import Code, EtlanticError
+from etlantic.types.arrow import recast
 from etlantic.types.values import Misfit
 from etlantic_duckdb import runtime, types
 from etlantic_duckdb.files import DuckDBFiles
 from etlantic_duckdb.ordering import with_spark_order
 from etlantic_duckdb.relations import DuckDBEmitter, DuckDBQueries
 from etlantic_duckdb.runtime import Connection, Relation
-from etlantic_duckdb.structs import quote, with_user_names
+from etlantic_duckdb.structs import durations_as_microseconds, has_durations, quote, with_user_names
 
 
 class DuckDBExecutable(Executable[Connection]):
@@ -88,15 +89,12 @@ class DuckDBCompiler(Compiler[Connection]):
         handle = table.handle
         if isinstance(handle, pa.Table):
             return handle
-        durations = [position for position, field in enumerate(table.schema) if field.type.kind == "duration"]
+        durations = {at: field.type for at, field in enumerate(table.schema) if has_durations(field.type)}
         if durations:
             # Arrow cannot cast DuckDB's month-day-nanosecond interval to a duration.
-            columns = ["epoch_us({0})" if field.type.kind == "duration" else "{0}" for field in table.schema]
+            columns = [durations_as_microseconds("{0}", field.type) for field in table.schema]
             handle = self._select(table, columns, connection)
-        data = handle.to_arrow_table()
-        for position in durations:
-            data = data.set_column(position, column_name(position), data[position].cast(pa.duration("us")))
-        return data
+        return recast(handle.to_arrow_table(), durations)
 
     def export(self, table: Table, connection: Connection) -> Relation:
         if not all(name and "\0" not in name for name in table.schema.names):

@@ -13,6 +13,7 @@ from etlantic.backend import Files, Remote, Scan, Sink, Table
 from etlantic.types import model as t
 from etlantic_duckdb import runtime, types
 from etlantic_duckdb.runtime import Connection, Relation
+from etlantic_duckdb.structs import has_durations
 
 _BATCH_ROWS = 1 << 16
 _CSV = "quote = '\"', escape = '\"'"
@@ -105,7 +106,7 @@ class DuckDBFiles(Files[Connection]):
         return int(runtime.statement(connection, text, {"etl_output": native}, values))
 
     def batches(self, table: Table, connection: Connection, folder: str) -> Iterator[pa.Table] | None:
-        if isinstance(table.handle, pa.Table) or any(t.Duration in field.type.parts() for field in table.schema):
+        if isinstance(table.handle, pa.Table) or any(has_durations(field.type) for field in table.schema):
             return None
         return (pa.table(batch) for batch in table.handle.to_arrow_reader(_BATCH_ROWS))
 

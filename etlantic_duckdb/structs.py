@@ -17,11 +17,11 @@ def pack(fields: Mapping[str, str]) -> str:
 
 
 def with_stored_names(sql: str, of: t.DataType) -> str:
-    return _renamed(sql, of, t.stored_names, 0)
+    return _renamed(sql, of, t.stored_names)
 
 
 def with_user_names(sql: str, of: t.DataType) -> str:
-    return _renamed(sql, of, _writable_names, 0)
+    return _renamed(sql, of, _writable_names)
 
 
 def _writable_names(struct: t.Struct) -> Iterable[str]:
@@ -36,17 +36,37 @@ def _writable_names(struct: t.Struct) -> Iterable[str]:
     return names
 
 
-def _renamed(sql: str, of: t.DataType, names: Callable[[t.Struct], Iterable[str]], depth: int) -> str:
+def _renamed(sql: str, of: t.DataType, names: Callable[[t.Struct], Iterable[str]]) -> str:
     """DuckDB casts a struct by name, so a renamed one has to be built again."""
-    if t.stored_type(of) == of:
-        return sql
-    if isinstance(of, t.Struct):
-        values = (
-            _renamed(f"struct_extract_at({sql}, {position})", child, names, depth)
-            for position, child in enumerate(of.children, 1)
-        )
-        return f"CASE WHEN {sql} IS NOT NULL THEN {pack(dict(zip(names(of), values, strict=True)))} END"
-    if isinstance(of, t.Map):
-        keys = _renamed(f"map_keys({sql})", t.List(of.key), names, depth)
-        return f"map({keys}, {_renamed(f'map_values({sql})', t.List(of.value), names, depth)})"
-    return f"list_transform({sql}, lambda item{depth}: {_renamed(f'item{depth}', of.children[0], names, depth + 1)})"
+    return _rebuilt(sql, of, lambda part: t.stored_type(part) != part, names)
+
+
+def _rebuilt(
+    sql: str,
+    of: t.DataType,
+    changes: Callable[[t.DataType], bool],
+    names: Callable[[t.Struct], Iterable[str]],
+    leaf: str = "{}",
+) -> str:
+    def build(sql: str, of: t.DataType, depth: int) -> str:
+        if not changes(of):
+            return sql
+        if isinstance(of, t.Struct):
+            values = (build(f"struct_extract_at({sql}, {at})", child, depth) for at, child in enumerate(of.children, 1))
+            return f"CASE WHEN {sql} IS NOT NULL THEN {pack(dict(zip(names(of), values, strict=True)))} END"
+        if isinstance(of, t.Map):
+            keys = build(f"map_keys({sql})", t.List(of.key), depth)
+            return f"map({keys}, {build(f'map_values({sql})', t.List(of.value), depth)})"
+        if isinstance(of, t.List):
+            return f"list_transform({sql}, lambda item{depth}: {build(f'item{depth}', of.element, depth + 1)})"
+        return leaf.format(sql)
+
+    return build(sql, of, 0)
+
+
+def has_durations(of: t.DataType) -> bool:
+    return any(part.kind == "duration" for part in of.parts())
+
+
+def durations_as_microseconds(sql: str, of: t.DataType) -> str:
+    return _rebuilt(sql, of, has_durations, t.stored_names, "epoch_us({})")

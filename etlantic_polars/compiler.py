@@ -14,7 +14,7 @@ from etlantic.backend.lowering import gather_lowerings
 from etlantic.backend.program import column_name
 from etlantic.errors import Code, EtlanticError
 from etlantic.ir import relations as r
-from etlantic.types.model import stored_type
+from etlantic.types.model import stored_type, with_leaves
 from etlantic.types.values import Misfit
 from etlantic_polars import joins, types, windows  # noqa: F401 (they register their translators)
 from etlantic_polars.expressions import PolarsEmitter
@@ -74,7 +74,11 @@ class PolarsCompiler(Compiler[None]):
             raise EtlanticError(Code.BAD_ARGUMENT, "The polars engine takes no connection. Leave connection= out.")
 
     def from_arrow(self, data: pa.Table, schema: Schema, connection: None) -> pl.LazyFrame:
-        frame = pl.DataFrame(data)
+        from etlantic.types.arrow import recast
+
+        # Polars rejects a zone that it does not know, such as +05:30.
+        in_utc = {at: with_leaves(field.type, types.unlabelled) for at, field in enumerate(schema)}
+        frame = pl.DataFrame(recast(data, {at: ours for at, ours in in_utc.items() if ours != schema[at].type}))
         wanted = {column_name(position): types.dtype(field.type) for position, field in enumerate(schema)}
         return frame.lazy().cast({name: dtype for name, dtype in wanted.items() if frame.schema[name] != dtype})
 

@@ -49,7 +49,7 @@ def dtype(ours: t.DataType, *, labelled: bool = False) -> pl.DataType:
         case t.Decimal():
             return pl.Decimal(ours.precision, ours.scale)
         case t.Datetime():
-            return pl.Datetime("us", ours.zone if labelled else ours.zone and "UTC")
+            return pl.Datetime("us", ours.zone and (_known_zone(ours.zone) if labelled else "UTC"))
         case t.List():
             return pl.List(*children)
         case t.Map():
@@ -57,6 +57,19 @@ def dtype(ours: t.DataType, *, labelled: bool = False) -> pl.DataType:
         case t.Struct():
             return pl.Struct(dict(zip(t.stored_names(ours), children, strict=True)))
     return _DTYPES[ours]
+
+
+def unlabelled(ours: t.DataType) -> t.DataType:
+    return t.Zoned if isinstance(ours, t.Datetime) and ours.zone else ours
+
+
+def _known_zone(zone: str) -> str:
+    """Polars' name for `zone`. Where it has none, as for +05:30, the same instants are shown in UTC."""
+    try:
+        known: Any = pl.Series([], dtype=pl.Datetime("us", "UTC")).dt.convert_time_zone(zone).dtype
+    except pl.exceptions.ComputeError:
+        return "UTC"
+    return str(known.time_zone)
 
 
 def constant(value: Any, ours: t.DataType) -> pl.Expr:
@@ -67,7 +80,9 @@ def constant(value: Any, ours: t.DataType) -> pl.Expr:
     from etlantic.types.arrow import to_arrow_type
 
     # `lit` guesses at the types inside a nested value.
-    return pl.lit(pl.Series(pa.array([value], to_arrow_type(t.stored_type(ours)))).cast(dtype(ours))).first()
+    return pl.lit(
+        pl.Series(pa.array([value], to_arrow_type(t.stored_type(t.with_leaves(ours, unlabelled))))).cast(dtype(ours))
+    ).first()
 
 
 def read_column(column: pl.Expr, theirs: pl.DataType) -> tuple[t.DataType, pl.Expr]:

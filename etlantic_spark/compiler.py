@@ -76,7 +76,7 @@ class SparkCompiler(Compiler[SparkSession]):
         return session
 
     def from_arrow(self, data: pa.Table, schema: Schema, connection: SparkSession) -> DataFrame:
-        data = times.with_times_as(data, schema, times.MICROSECONDS)
+        data = times.as_microseconds(data, schema)
         return connection.createDataFrame(data, from_arrow_schema(data.schema, prefer_timestamp_ntz=True))
 
     def adopt(self, native: DataFrame, connection: SparkSession) -> Table:
@@ -104,7 +104,7 @@ class SparkCompiler(Compiler[SparkSession]):
             columns = ((column_name(at), types.type_name(field.type)) for at, field in enumerate(table.schema))
             frame = frame.selectExpr(*(f"CAST({name} AS {spelled}) AS {name}" for name, spelled in columns))
         data = frame.toArrow().select(range(len(table.schema) or 1))
-        return times.with_times_as(data, table.schema, times.TIMES)
+        return times.as_times(data, table.schema)
 
     def export(self, table: Table, connection: SparkSession) -> DataFrame:
         columns = (times.exported(column_name(at), field, connection) for at, field in enumerate(table.schema))

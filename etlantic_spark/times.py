@@ -8,29 +8,26 @@ from pyspark.sql import SparkSession
 from etlantic.backend import Field, Schema
 from etlantic.errors import Code, EtlanticError
 from etlantic.types import model as t
+from etlantic.types.arrow import recast
 from etlantic.types.values import Misfit
 
-MICROSECONDS, TIMES = pa.int64(), pa.time64("us")
 _SETTING = "spark.sql.timeType.enabled"
 
 
-def with_times_as(data: pa.Table, schema: Schema, wanted: pa.DataType) -> pa.Table:
-    for position, field in enumerate(schema):
-        if t.Time in field.type.parts():
-            column = data[position].cast(_retyped(data[position].type, field.type, wanted))
-            data = data.set_column(position, data.column_names[position], column)
-    return data
+def as_microseconds(data: pa.Table, schema: Schema) -> pa.Table:
+    return recast(data, {at: t.with_leaves(found, _counted) for at, found in _with_times(schema).items()})
 
 
-def _retyped(theirs: pa.DataType, ours: t.DataType, wanted: pa.DataType) -> pa.DataType:
-    if isinstance(ours, t.List):
-        return pa.list_(_retyped(theirs.value_type, ours.element, wanted))
-    if isinstance(ours, t.Map):
-        return pa.map_(_retyped(theirs.key_type, ours.key, wanted), _retyped(theirs.item_type, ours.value, wanted))
-    if isinstance(ours, t.Struct):
-        fields = zip(theirs, ours.children, strict=True)
-        return pa.struct([(field.name, _retyped(field.type, child, wanted)) for field, child in fields])
-    return wanted if ours is t.Time else theirs
+def as_times(data: pa.Table, schema: Schema) -> pa.Table:
+    return recast(data, _with_times(schema))
+
+
+def _with_times(schema: Schema) -> dict[int, t.DataType]:
+    return {position: field.type for position, field in enumerate(schema) if t.Time in field.type.parts()}
+
+
+def _counted(leaf: t.DataType) -> t.DataType:
+    return t.Int64 if leaf is t.Time else leaf
 
 
 def adopted(column: str, found: t.DataType) -> str:

@@ -2,16 +2,31 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from etlantic.backend.planner import Draft, Planner, plans
 from etlantic.backend.planning import filtered
 from etlantic.catalog.terms import all_of
 from etlantic.ir import relations as r
-from etlantic.ir.expressions import CAN_FAIL, VOLATILE, ColumnId, Expr, columns_read, is_call, operands
+from etlantic.ir.expressions import (
+    CAN_FAIL,
+    VOLATILE,
+    Call,
+    ColumnId,
+    Expr,
+    columns_read,
+    is_call,
+    operands,
+    substitute,
+)
 from etlantic.ir.schema import Schema
+from etlantic.ir.walk import post_order
 
 # The joins in which a row of that side that cannot match is simply dropped.
 _FILTERS_LEFT = ("inner", "semi", "right")
 _FILTERS_RIGHT = ("inner", "semi", "anti", "left")
+# A part of a condition this deep, such as a date in the run's zone, is computed once for each row and not each pair.
+_DEEP = 4
 
 
 @plans(r.Join)
@@ -59,8 +74,28 @@ def _join(planner: Planner, step: r.Join, left: Draft, right: Draft) -> Draft:
 
     (a_side, a_fields), (b_side, b_fields) = inputs
     predicate = planner.expander.expand([all_of(rest)], values)[0] if rest else None
+    if predicate is not None and predicate.depth > _DEEP:
+        a_side, predicate = _computed_before(planner, a_side, predicate)
+        b_side, predicate = _computed_before(planner, b_side, predicate)
     pairs = tuple(r.JoinKey(a, b, key[2]) for a, b, key in zip(*key_columns, keys, strict=True))
     schema = Schema(a_fields if step.kind in ("semi", "anti") else a_fields + b_fields)
     kind = "cross" if step.kind == "inner" and not pairs and predicate is None else step.kind
     joined = r.Join(schema, a_side, b_side, kind, predicate, tuple(dict.fromkeys(pairs)))
     return Draft(joined, {field.id: values[field.id] for field in step.schema})
+
+
+def _computed_before(planner: Planner, side: r.Project, predicate: Expr) -> tuple[r.Project, Expr]:
+    """Moves into columns the deep parts of `predicate` that need only this side. Checks stay in their branches."""
+    own = {field.id for field in side.schema}
+
+    @cache
+    def moves(node: Expr) -> bool:
+        plain = isinstance(node, Call) and not node.variables and not node.traits & (CAN_FAIL | VOLATILE)
+        return plain and node.depth > _DEEP and columns_read(node) <= own
+
+    parts = list(filter(moves, post_order([predicate], lambda node: () if moves(node) else node.args)))
+    if not parts:
+        return side, predicate
+    fields = list(map(planner.new_field, parts))
+    wider = r.Project(Schema([*side.schema, *fields]), side, (*(field.ref for field in side.schema), *parts))
+    return wider, substitute(predicate, {part: field.ref for part, field in zip(parts, fields, strict=True)})

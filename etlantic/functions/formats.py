@@ -42,36 +42,36 @@ def _converted(scope: Scope, value: Expr, pattern: Expr | None, target: t.DataTy
     return cast(value, target) if mode == "fail" else call("dtcs:try_cast", value, type_literal(target))
 
 
-def _conversion(name: str, target: t.DataType, col: ColumnOrName, format: object) -> Column:
+def _conversion(name: str, target: t.DataType, col: ColumnOrName, *pattern: ColumnOrName) -> Column:
     def build(scope: Scope, value: Expr, pattern: Expr | None = None) -> Expr:
         return _converted(scope, value, pattern, target, "null" if name.startswith("try_") else "fail")
 
-    return apply(name, build, col, *_given(format))
+    return apply(name, build, col, *pattern)
 
 
 def to_date(col: ColumnOrName, format: str | None = None) -> Column:
     """Reads a date in a Spark pattern such as `dd/MM/yyyy`, or as a cast does. Other text fails the run."""
-    return _conversion("to_date", t.Date, col, format)
+    return _conversion("to_date", t.Date, col, *_given(format))
 
 
 def try_to_date(col: ColumnOrName, format: str | None = None) -> Column:
     """As `to_date`, but null for text that cannot be read."""
-    return _conversion("try_to_date", t.Date, col, format)
+    return _conversion("try_to_date", t.Date, col, *_given(format))
 
 
 def to_timestamp(col: ColumnOrName, format: str | None = None) -> Column:
     """Reads an instant in a Spark pattern, or as a cast does. Text without an offset is in the run's zone."""
-    return _conversion("to_timestamp", t.Zoned, col, format)
+    return _conversion("to_timestamp", t.Zoned, col, *_given(format))
 
 
 def try_to_timestamp(col: ColumnOrName, format: ColumnOrName | None = None) -> Column:
     """As `to_timestamp`, but null for text that cannot be read. Give the pattern with `F.lit`."""
-    return _conversion("try_to_timestamp", t.Zoned, col, format)
+    return _conversion("try_to_timestamp", t.Zoned, col, *([] if format is None else [format]))
 
 
 def to_timestamp_ntz(timestamp: ColumnOrName, format: ColumnOrName | None = None) -> Column:
     """Reads a naive datetime, ignoring any offset. Give the pattern with `F.lit`."""
-    return _conversion("to_timestamp_ntz", t.Naive, timestamp, format)
+    return _conversion("to_timestamp_ntz", t.Naive, timestamp, *([] if format is None else [format]))
 
 
 def unix_timestamp(timestamp: ColumnOrName | None = None, format: str = _SECONDS_PATTERN) -> Column:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cache
 
 import pyarrow as pa
@@ -54,6 +55,14 @@ def to_arrow_type(ours: t.DataType) -> pa.DataType:
         case t.Struct():
             return pa.struct([(name, to_arrow_type(child)) for name, child in ours.fields])
     return _TO_ARROW[ours]
+
+
+def recast(data: pa.Table, types: Mapping[int, t.DataType]) -> pa.Table:
+    """`data` with the columns at these positions cast. Its structs have their `stored_names`."""
+    for position, ours in types.items():
+        column = data[position].cast(to_arrow_type(t.stored_type(ours)))
+        data = data.set_column(position, data.column_names[position], column)
+    return data
 
 
 def from_arrow_type(arrow: pa.DataType) -> t.DataType:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import ClassVar, Self
 
 import attrs
@@ -191,6 +191,11 @@ def stored_type(of: DataType) -> DataType:
     return (
         Struct(zip(stored_names(of), children, strict=True)) if isinstance(of, Struct) else with_children(of, children)
     )
+
+
+def with_leaves(of: DataType, replace: Callable[[DataType], DataType]) -> DataType:
+    """`of` with each type in it that is not nested passed through `replace`."""
+    return with_children(of, (with_leaves(child, replace) for child in of.children)) if of.is_nested else replace(of)
 
 
 def quote_name(name: str) -> str:

@@ -131,7 +131,7 @@ class Ticks:
 
     def toward_zero(self, divisor: int) -> Ticks:
         """The quotient with its fraction dropped."""
-        return choose(self < 0, self + (divisor - 1), self) // divisor
+        return (self + choose(self < 0, divisor - 1, 0)) // divisor
 
     def __abs__(self) -> Ticks:
         return choose(self < 0, -self, self)
