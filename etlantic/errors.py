@@ -56,6 +56,12 @@ class Code(StrEnum):
         "A plan's stored fingerprint, requirements or lineage do not match its content",
         "Find out who changed it, and export it again",
     )
+    REFUSED_PLAN = (
+        206,
+        "unsupported-portable-feature",
+        "`etlantic check` was told to refuse extensions or nondeterminism, and found some",
+        "Rewrite what it lists, or leave the option out",
+    )
 
     # 3xx: engines
     UNKNOWN_ENGINE = 301, "unsupported-capability", "No engine has that name", "See `etlantic engines`"

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import json
 import sys
 from argparse import Namespace
 
@@ -8,9 +9,13 @@ from etlantic.cli.targets import load_target
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    add_target(add_command(subparsers, "plan", _plan, "print the plan as DTCS JSON", "job.py:normalize > plan.json"))
+    parser = add_command(subparsers, "plan", _plan, "print the plan as DTCS JSON", "job.py:normalize > plan.json")
+    add_target(parser)
+    parser.add_argument("--contract", action="store_true", help="print only its ports, as a DTCS contract")
 
 
 def _plan(arguments: Namespace) -> None:
+    plan = load_target(arguments.target)
+    text = json.dumps(plan.to_contract(), indent=2, ensure_ascii=False) if arguments.contract else plan.to_json()
     # JSON is UTF-8 whatever the terminal's encoding.
-    sys.stdout.buffer.write(f"{load_target(arguments.target).to_json()}\n".encode())
+    sys.stdout.buffer.write(f"{text}\n".encode())
