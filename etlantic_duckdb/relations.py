@@ -26,6 +26,8 @@ def _unpacking(struct: str, names: Sequence[str], body: str) -> str:
 class DuckDBEmitter(SqlEmitter):
     # try() refuses to hold error().
     isolates_checks = True
+    # Planning time grows with the number of projections times their width.
+    max_layers = 100
 
     def type_name(self, of: DataType) -> str:
         return types.type_name(of)

@@ -79,7 +79,7 @@ def test_a_wrong_compiler_fails(fault):
     assert run_conformance("duckdb", families=families, matching=words).ok
     failures = run_conformance(compiler, families=families, matching=words).failures
     # It has to be caught giving a wrong answer, not merely failing to run.
-    assert [failure for failure in failures if " gave " in failure.detail]
+    assert [failure for failure in failures if "gave " in failure.detail]
 
 
 def test_a_claim_without_a_case_fails():

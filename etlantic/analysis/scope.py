@@ -302,7 +302,8 @@ class Scope:
             if not reach and isinstance(step, r.Project):
                 if not step.merges_keys or (isinstance(node, s.Name) and "." not in node.text):
                     break
-                shown = {field.id for field in step.schema}
+                # A hidden key that an earlier step reached stands behind the shown key of its name.
+                shown = {step.schema[name].id for name in step.schema.names}
                 fields = [field for field in matcher(step.input.schema) if field.id not in shown]
             if len(fields) == 1:
                 self.relation = carry(fields, passed, step.input)

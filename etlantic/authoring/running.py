@@ -6,6 +6,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+import attrs
+
 from etlantic.analysis.conformity import as_input
 from etlantic.analysis.dialect import PORTABLE, dialect_named
 from etlantic.authoring.contracts import schema_of
@@ -14,6 +16,7 @@ from etlantic.backend.discovery import Engine, get_compiler
 from etlantic.errors import Code, EtlanticError, suggest
 from etlantic.facade.frame import Frame
 from etlantic.files.options import File, as_file
+from etlantic.ir.schema import Schema
 from etlantic.runtime.execution import Compiled, compile_definition, run_definition, source_of
 from etlantic.runtime.inputs import open_input, open_session
 from etlantic.runtime.session import Dataset
@@ -96,8 +99,12 @@ def frame(
     contract = None if schema is None else schema_of(schema)
     (data,) = unwrap_frames({"data": data}).values()
     session = open_session([data], engine, connection, timezone)
-    source = source_of(Dataset(session, open_input(data, contract, session, "The frame")))
-    exact = contract is None or contract == source.schema
-    return Frame(
-        source if exact or not contract else as_input(source, contract, "The frame", PORTABLE), dialect_named(dialect)
-    )
+    table = open_input(data, contract, session, "The frame")
+    if contract is None:
+        return Frame(source_of(Dataset(session, table)), dialect_named(dialect))
+    # The schema must not depend on whether an optional column happens to have nulls.
+    optional = {field.name for field in contract if field.nullable}
+    declared = Schema(field.with_nullable(field.nullable or field.name in optional) for field in table.schema)
+    source = source_of(Dataset(session, attrs.evolve(table, schema=declared)))
+    relation = source if contract == source.schema else as_input(source, contract, "The frame", PORTABLE)
+    return Frame(relation, dialect_named(dialect))

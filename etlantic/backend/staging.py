@@ -275,7 +275,7 @@ class Stager(Generic[Native]):
         free = term.cheap or term.size <= self._repeatable or (constant and term.size < _CHEAP_SIZE)
         if free and not (force and (constant or term.holds_check)):
             return term.native
-        if not self._layered:
+        if not self._layered or (free and term.holds_check and self._repeatable and self.emitter.isolates_checks):
             self._args[index] = self._let(term, force)
         elif constant and not isinstance(node, Call):
             self._args[index] = self._spill(term)
