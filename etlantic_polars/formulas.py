@@ -13,11 +13,11 @@ from etlantic_polars.types import dtype
 
 
 def spread(value: pl.Expr, like: pl.Expr) -> pl.Expr:
-    """A double with one value for each row of `like`, which is repeated. It loses the sign of a zero.
+    """A float with one value for each row of `like`, which is repeated.
 
-    Polars swaps an operation by one shared value for a faster, inexact one: it multiplies by a divisor's reciprocal.
+    Given one value for all rows, Polars multiplies by a divisor's reciprocal, and skips adding a zero.
     """
-    return like.is_null().cast(pl.Float64) + value
+    return like.is_not_null().cast(pl.Float32) * value
 
 
 def _rarely(condition: pl.Expr, usually: pl.Expr, *rest: Any) -> pl.Expr:
@@ -29,7 +29,7 @@ def _rarely(condition: pl.Expr, usually: pl.Expr, *rest: Any) -> pl.Expr:
 
 class _PolarsTranslator(Translator[pl.Expr]):
     operations: Mapping[str, Callable[..., pl.Expr]] = {
-        "constant": pl.lit,
+        "constant": lambda value: pl.lit(value, pl.Float64 if isinstance(value, float) else None),
         "add": operator.add,
         "subtract": operator.sub,
         "multiply": operator.mul,

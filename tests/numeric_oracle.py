@@ -69,6 +69,14 @@ def _float_arithmetic(symbol, a, b, result):
     return a + b if symbol == "+" else a - b if symbol == "-" else a * b if symbol == "*" else a / b
 
 
+def negated(value, result):
+    return -value if isinstance(value, float) else fit(EXACT.minus(value), result)
+
+
+def absolute(value, result):
+    return abs(value) if isinstance(value, float) else fit(EXACT.abs(value), result)
+
+
 def rounded(value, scale, mode, result):
     if not isinstance(value, float):
         return fit(quantize(value, scale, mode), result)

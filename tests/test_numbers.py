@@ -2,6 +2,7 @@
 
 import os
 from functools import partial
+from itertools import product
 from random import Random
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ from etlantic.catalog.registry import call
 from etlantic.facade.building import apply
 from etlantic.types.arrow import to_arrow_type
 from tests import numeric_oracle as oracle
+from tests.conftest import require
 
 SEED = os.environ.get("NUMBERS_SEED", "0")
 ROWS = 300
@@ -60,7 +62,7 @@ class Sheet:
         self.checks.append((label, expression, rule, names))
 
     def run(self, engine):
-        table = pa.table({"row": range(ROWS), **self.columns})
+        table = pa.table({"row": range(max(map(len, self.columns.values()))), **self.columns})
         outputs = [check[1].alias(f"r{at}") for at, check in enumerate(self.checks)]
         result = et.frame(table, engine=engine).select("row", *outputs)
         actual, wrong = result.toArrow().sort_by("row"), []
@@ -73,6 +75,20 @@ class Sheet:
                     wrong.append(f"{label}: {values} gave {got!r}, not {wanted!r}")
                     break
         assert not wrong, "\n".join(wrong)
+
+
+@pytest.fixture(params=["duckdb", "polars", "spark", "spark without ANSI"])
+def engine(request):
+    name = request.param.split()[0]
+    require(name)
+    if name != "spark":
+        yield name
+        return
+    settings = request.getfixturevalue("spark").conf
+    before = settings.get("spark.sql.ansi.enabled")
+    settings.set("spark.sql.ansi.enabled", request.param == name)
+    yield name
+    settings.set("spark.sql.ansi.enabled", before)
 
 
 @pytest.mark.parametrize("kind", ["integers", "floats", "decimals"])
@@ -91,6 +107,8 @@ def test_arithmetic(engine, kind):
         a, b = sheet.column(left), sheet.column(right)
         for symbol, function in OPERATORS.items():
             sheet.expect(f"{left} {symbol} {right}", function(a, b), partial(oracle.arithmetic, symbol), a, b)
+        sheet.expect(f"-{left}", null_on_failure("dtcs:negate", a), oracle.negated, a)
+        sheet.expect(f"abs of {left}", null_on_failure("dtcs:abs", a), oracle.absolute, a)
     sheet.run(engine)
 
 
@@ -144,4 +162,14 @@ def test_casts_from_strings(engine):
     for a in (sheet.column(t.String), sheet.column(t.String)):
         for target in [t.Boolean, t.Int8, t.Int64, *FLOATS, MONEY, *decimals(sheet.random, 2)]:
             sheet.expect(f"to {target}", F.col(a).try_cast(target), oracle.parsed, a)
+    sheet.run(engine)
+
+
+def test_every_short_numeral(engine):
+    """Engines' own parsers are trusted with usual text, so none may take a form that Spark does not."""
+    texts = ["".join(chars) for size in range(5) for chars in product("10+-.e_ xd", repeat=size)]
+    sheet = Sheet("numerals")
+    sheet.columns["text"] = pa.array(texts)
+    for target in (t.Int32, t.Float64, MONEY):
+        sheet.expect(f"to {target}", F.col("text").try_cast(target), oracle.parsed, "text")
     sheet.run(engine)

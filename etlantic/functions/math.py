@@ -99,10 +99,8 @@ def _directed(function: str, mode: str, col: ColumnOrName, scale: Column | int |
         return scope.call(f"{'dtcs' if value.type.kind == 'decimal' else 'etlantic'}:{function}", value)
 
     def to_scale(scope: Scope, value: Expr, scale: Expr) -> Expr:
-        if value.type.is_numeric:
-            exact = _DECIMAL_OF.get(value.type) or as_decimal(value.type)
-        else:
-            exact = t.DefaultDecimal
+        source = value.type if value.type.is_numeric else t.DefaultDecimal
+        exact = _DECIMAL_OF.get(source) or as_decimal(source)
         return scope.call("etlantic:round", _number(scope, value, exact), scale, mode)
 
     return apply(label, to_whole, col) if scale is None else apply(label.lower(), to_scale, col, _scale(scale))

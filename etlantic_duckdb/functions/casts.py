@@ -63,7 +63,8 @@ def _parse_number(op: SqlOp) -> str:
         usual, formula = "CAST(n AS VARCHAR) = text", partial(numerals.parse_integer, target=target)
     else:
         assert isinstance(target, t.Float)
-        usual, formula = "isfinite(n) AND NOT contains(text, '_')", partial(numerals.parse_float, target=target)
+        usual = "isfinite(n) AND NOT contains(text, '_') AND NOT contains(text, '+-')"
+        formula = partial(numerals.parse_float, target=target)
     return f"invoke(lambda n, text: CASE WHEN {usual} THEN n ELSE {translate(formula, 'text')} END, {native}, {text})"
 
 

@@ -13,6 +13,7 @@ import polars as pl
 from etlantic.backend import Lowering
 from etlantic.backend.formulas import Formula, decimals
 from etlantic.backend.numbers import SHARED_ARITHMETIC, by_kind, decimal_types, is_checked, least_integer
+from etlantic.ir.expressions import READS_ROW
 from etlantic.types import model as t
 from etlantic_polars.expressions import PolarsOp
 from etlantic_polars.formulas import spread, translate
@@ -86,6 +87,15 @@ def _integer_remainder(op: PolarsOp) -> pl.Expr:
     return a - a.truncdiv(b) * b
 
 
+def _floats(function: Operator, op: PolarsOp) -> pl.Expr:
+    for index, arg in enumerate(op.call.args):
+        may_be_zero = not (op.is_constant(index) and op.constant(index) != 0)
+        if function is not operator.mul and not arg.traits & READS_ROW and may_be_zero:
+            op.args[index] = spread(op.args[index], op.operand(1 - index))
+            break
+    return function(*op.args)
+
+
 def _float_quotient(op: PolarsOp) -> pl.Expr:
     if op.is_constant(1) and abs(math.frexp(op.constant(1) or 0)[0]) == 0.5 and abs(op.constant(1)) >= 1:
         # The reciprocal of such a power of two is exact.
@@ -113,9 +123,7 @@ def _unless_zero(op: PolarsOp, value: pl.Expr) -> pl.Expr:
 
 
 def _operator(function: Operator, checked: Lower, formula: Formula) -> Lowering:
-    return by_kind(
-        integer=_integers(function, checked), decimal=_by_formula(formula), float=lambda op: function(*op.args)
-    )
+    return by_kind(integer=_integers(function, checked), decimal=_by_formula(formula), float=partial(_floats, function))
 
 
 def _unary(function: Callable[[pl.Expr], pl.Expr]) -> Lowering:

@@ -8,7 +8,7 @@ from etlantic.backend import Lowering, shared
 from etlantic.backend.formulas import decimals, numerals
 from etlantic.backend.numbers import SHARED_MATH
 from etlantic_polars.expressions import PolarsOp, direct, repeating
-from etlantic_polars.formulas import spread, translate
+from etlantic_polars.formulas import translate
 
 
 def _round_decimal(op: PolarsOp) -> pl.Expr:
@@ -23,7 +23,11 @@ def _round_float(op: PolarsOp) -> pl.Expr:
 
 def _power(op: PolarsOp) -> pl.Expr:
     base, exponent = op.bound
-    return base * base if op.is_constant(1) and op.constant(1) == 2 else base.pow(spread(exponent, base))
+    if op.is_constant(1) and op.constant(1) != 0.5:
+        return base.pow(exponent)
+    # Polars may take a square root instead, which differs at -0.0 and at minus infinity.
+    differs = (exponent == 0.5) & ((base == 0) | base.is_infinite())
+    return pl.when(differs).then(base.abs()).otherwise(base.pow(exponent))
 
 
 def _log10(op: PolarsOp) -> pl.Expr:

@@ -5,7 +5,10 @@ from __future__ import annotations
 from etlantic.backend import Lowering, fill
 from etlantic.backend.numbers import SHARED_ARITHMETIC, decimal_types, is_checked, least_integer
 from etlantic.backend.sql.expressions import SqlOp
-from etlantic.types.model import MAX_PRECISION
+from etlantic.types.model import MAX_PRECISION, Decimal
+
+_NEGATED_DIGITS = 34
+_NEGATIVE = "{0} < CAST(0 AS {type})"
 
 
 def _operator(symbol: str, tolerant: str) -> Lowering:
@@ -31,18 +34,34 @@ def _remainder(op: SqlOp) -> str:
     return fill(op, "try_mod({0}, {1})" if is_checked(op) else "({0} % {1})")
 
 
+def _negated(of: Decimal) -> str:
+    """A template for minus the first argument. Spark would round a long decimal, so that one goes through text."""
+    if of.precision <= _NEGATED_DIGITS:
+        return "(-{0})"
+    limit = f"1e{_NEGATED_DIGITS - of.scale}"
+    short = f"{{0}} > CAST('-{limit}' AS {of}) AND {{0}} < CAST('{limit}' AS {of})"
+    by_text = f"CAST(replace(concat('-', TRY_CAST({{0}} AS STRING)), '--', '') AS {of})"
+    return f"CASE WHEN {short} THEN -{{0}} ELSE {by_text} END"
+
+
 def _add_divisor(op: SqlOp) -> str:
     _, divisor, result = decimal_types(op)
     safe = "{1} > 0"
     if divisor.whole_digits > result.whole_digits:
         # `pmod` would raise once the sum reaches this limit.
         limit = 10**result.whole_digits
-        safe += f" AND ({{1}} < {limit}BD OR {{1}} < {2 * limit}BD AND CAST({{1}} % {limit}BD AS {{type}}) < -{{0}})"
+        excess = f"CAST({{1}} % {limit}BD AS {{type}})"
+        safe += f" AND ({{1}} < {limit}BD OR {{1}} < {2 * limit}BD AND {excess} < {_negated(result)})"
     return fill(op, f"CASE WHEN {safe} THEN pmod({{0}}, {{1}}) END")
 
 
 def _unary(function: str) -> Lowering:
     def lower(op: SqlOp) -> str:
+        if isinstance(op.type, Decimal) and op.type.precision > _NEGATED_DIGITS:
+            negated = _negated(op.type)
+            return fill(
+                op, negated if function == "negative" else f"CASE WHEN {_NEGATIVE} THEN {negated} ELSE {{0}} END"
+            )
         operand = f"CASE WHEN {{0}} > {least_integer(op)} THEN {{0}} END" if is_checked(op) else "{0}"
         return fill(op, f"{function}({operand})")
 

@@ -26,7 +26,8 @@ def _shortest(x: str, of: t.Float) -> str:
     """Java 19's text for a misprinted value: the first rounding of its digits that reads back as the value."""
     most, large, tiny = _FLOATS[of]
     size, printed, limb = f"abs(CAST({x} AS DOUBLE))", f"CAST(abs({x}) AS STRING)", 2**40
-    exact = f"CAST(floor({size} / {limb}D) AS DECIMAL(18, 0)) * {limb}BD + CAST(CAST({size} % {limb}D AS BIGINT) AS DECIMAL(13, 0))"
+    high, low = (f"CAST(floor({size} {symbol} {limb}D) AS DECIMAL(18, 0))" for symbol in "/%")
+    exact = f"{high} * {limb}BD + {low}"
     magnified = f"CAST({size} * 1e32D * 1e{-tiny - 20}D AS BIGINT)"
     padded = f"rpad(replace(substring_index({printed}, 'E', 1), '.', ''), 20, '0')"
     # The value is `digits` times 10 to the `shift`.

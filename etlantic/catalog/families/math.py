@@ -56,9 +56,14 @@ def _rounding_overflow(args: Sequence[Expr], result: t.DataType) -> list[Failure
     source, (scale, mode) = args[0].type, _scale_and_mode(args)
     if scale is None or scale >= 0 or source.kind == "float":
         return []
-    reach = as_decimal(source).whole_digits
-    possible = source.kind == "integer" or max(reach, 0 if mode in _NEAREST else -scale) >= t.MAX_PRECISION
+    possible = source.kind == "integer" or _may_reach_39_digits(as_decimal(source), scale, mode)
     return [Failure(Code.OVERFLOW)] if possible else []
+
+
+def _may_reach_39_digits(source: t.Decimal, scale: int, mode: str) -> bool:
+    if -scale >= t.MAX_PRECISION and mode not in _NEAREST:
+        return True
+    return source.whole_digits == t.MAX_PRECISION and -t.MAX_PRECISION <= scale < 0
 
 
 def _round(node: Call) -> Expr:
@@ -79,13 +84,12 @@ def _round(node: Call) -> Expr:
 def _round_decimal(value: Expr, scale: int, mode: str) -> Expr:
     """Makes null first of whatever would round to 39 digits, so that no engine meets it."""
     source = as_decimal(value.type)
-    unit = 10 ** max(-scale, 0)
-    limit = max(10**t.MAX_PRECISION - (unit // 2 + 1 if mode in _NEAREST else unit), 0)
-    if limit < 10**source.whole_digits - 1 or not limit:
-        if mode not in _NEAREST or -scale <= t.MAX_PRECISION:
-            high, low = (cast(literal(bound, t.Decimal()), source) for bound in (limit, -limit))
-            tests = {"floor": [call("dtcs:gte", value, low)], "ceiling": [call("dtcs:lte", value, high)]}
-            value = case(all_of(tests.get(mode) or [*tests["floor"], *tests["ceiling"]]), value)
+    if _may_reach_39_digits(source, scale, mode):
+        unit = 10**-scale
+        limit = max(10**t.MAX_PRECISION - (unit // 2 + 1 if mode in _NEAREST else unit), 0)
+        high, low = (cast(literal(bound, t.Decimal()), source) for bound in (limit, -limit))
+        tests = {"floor": [call("dtcs:gte", value, low)], "ceiling": [call("dtcs:lte", value, high)]}
+        value = case(all_of(tests.get(mode) or [*tests["floor"], *tests["ceiling"]]), value)
     return call("internal:round_decimal", value, scale, mode)
 
 
@@ -199,7 +203,9 @@ for _name, _function in {"least": "least", "min": "least", "greatest": "greatest
 define(
     "dtcs:sqrt", 1, _inexact_decimal_rule, fails=Code.BAD_VALUE, decompose=partial(_through_doubles, "etlantic:sqrt")
 )
-define("dtcs:power", 2, _inexact_decimal_rule, fails=Code.OVERFLOW, decompose=partial(_through_doubles, "etlantic:pow"))
+define(
+    "dtcs:power", 2, _inexact_decimal_rule, fails=Code.BAD_VALUE, decompose=partial(_through_doubles, "etlantic:pow")
+)
 
 for _name in ("sqrt", "exp", "sin", "cos", "tan", "asin", "acos", "atan"):
     define(f"etlantic:{_name}", 1, _DOUBLES)
