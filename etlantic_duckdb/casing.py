@@ -66,10 +66,11 @@ def upper(op: SqlOp) -> str:
     letters, forms = _capitals()
     listed = "rtrim(substring({forms}, 3 * instr({letters}, letter) - 2, 3), ' ')"
     each = f"lambda letter: CASE WHEN contains({{letters}}, letter) THEN {listed} ELSE letter END"
+    expanded = f"array_to_string(list_transform(string_split({{0}}, ''), {each}), '')"
     return fill(
         op,
         f"upper(CASE WHEN {IS_ASCII} THEN {{0}} "
-        f"WHEN regexp_matches({{0}}, {{rare}}) THEN array_to_string(list_transform(string_split({{0}}, ''), {each}), '') "
+        f"WHEN regexp_matches({{0}}, {{rare}}) THEN {expanded} "
         "ELSE replace({0}, 'ß', 'SS') END)",
         rare=op.literal(f"[{letters.replace('ß', '')}]"),
         letters=op.literal(letters),

@@ -8,7 +8,8 @@ from functools import partial
 import attrs
 
 from etlantic.backend.lowering import Lowering, Rewrite, shared
-from etlantic.catalog.registry import OpenLambda, call
+from etlantic.catalog.nested_terms import each
+from etlantic.catalog.registry import call
 from etlantic.catalog.terms import case
 from etlantic.ir.expressions import Call, Expr, Literal
 from etlantic.patterns import marking
@@ -86,11 +87,11 @@ class RegexLibrary:
             # Matching a whole match again finds the same groups, since its outer anchors held.
             whole = Sequence((Anchor.TEXT_START, _inside_anchors(route.pattern), Anchor.TEXT_END))
             again = self._written(whole, groups)
-            group = OpenLambda(1, lambda item: restore(call("internal:native_first", item[0], again, 1)))
-            return call("dtcs:transform", call("internal:native_all", text, pattern, 0), group)
+            matches = call("internal:native_all", text, pattern, 0)
+            return each(matches, lambda match: restore(call("internal:native_first", match, again, 1)))
         else:
             found = call("internal:native_all", text, pattern, len(groups))
-        return call("dtcs:transform", found, OpenLambda(1, lambda item: restore(item[0]))) if route.restore else found
+        return each(found, restore) if route.restore else found
 
     def _written(self, pattern: Node, groups: tuple[int, ...]) -> str:
         return self.syntax.empty_match_guard * can_be_empty(pattern) + self.syntax.pattern(pattern, groups)

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from etlantic.catalog.registry import Rule, Signature, call, cast, literal, takes
-from etlantic.catalog.terms import all_of, case, is_present
+from etlantic.catalog.terms import case
 from etlantic.errors import Code
-from etlantic.ir.expressions import Call, Expr, Literal
+from etlantic.ir.expressions import Expr, Literal
 from etlantic.patterns.charsets import PatternError
 from etlantic.types import model as t
 
@@ -127,9 +127,3 @@ def part(text: Expr | str, start: Number, count: Number = LONGEST) -> Expr:
     if isinstance(text, Expr) and known_number(start) == 0 and known_number(count) == LONGEST:
         return text
     return call("internal:slice", text, narrow(start), narrow(count))
-
-
-def if_present(node: Call, value: Expr) -> Expr:
-    """`value`, or null where an argument of `node` is."""
-    present = [is_present(arg) for arg in node.args if arg.nullable]
-    return case(all_of(present), value) if present else value

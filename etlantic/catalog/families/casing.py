@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import cache
 
 from etlantic.catalog.families._text import length, part, textual, times
-from etlantic.catalog.registry import OpenLambda, call, define
+from etlantic.catalog.nested_terms import each
+from etlantic.catalog.registry import call, define
 from etlantic.catalog.terms import case, negate
 from etlantic.ir.expressions import Call, Expr
 from etlantic.types import model as t
@@ -56,8 +57,7 @@ def _initcap(node: Call) -> Expr:
     (text,) = node.args
     is_ascii = call("internal:is_ascii", text)
     words = call("internal:split", case(negate(is_ascii), text), " ")
-    titled = call("dtcs:transform", words, OpenLambda(1, lambda parameters: _titled(parameters[0])))
-    general = call("dtcs:join_strings", titled, " ")
+    general = call("dtcs:join_strings", each(words, _titled), " ")
     return case(is_ascii, call("internal:ascii_initcap", text), general)
 
 

@@ -10,7 +10,6 @@ from etlantic.catalog.families._text import (
     below,
     either,
     equal,
-    if_present,
     is_empty,
     known_number,
     known_text,
@@ -24,6 +23,7 @@ from etlantic.catalog.families._text import (
     times,
     with_origin,
 )
+from etlantic.catalog.nested_terms import size, unless_null
 from etlantic.catalog.registry import Nulls, Rule, Signature, call, define
 from etlantic.catalog.terms import case, fail_if, null
 from etlantic.errors import Code
@@ -115,7 +115,7 @@ def _replace(node: Call) -> Expr:
     # A replacement from the data is text with backslash escapes. Groups would have to be known before the run.
     stray = call("dtcs:regex_contains", call("dtcs:regex_replace", replacement, r"(?s)\\.", ""), r"[$\\]")
     inserted = call("dtcs:coalesce", call("dtcs:regex_replace", replacement, r"(?s)\\(.)", "$1"), "")
-    value = if_present(node, call("internal:regex_replace", text, pattern, inserted))
+    value = unless_null(node.args, call("internal:regex_replace", text, pattern, inserted))
     return fail_if(call("dtcs:and", stray, call("dtcs:regex_contains", text, pattern)), Code.BAD_VALUE, value)
 
 
@@ -124,11 +124,11 @@ def _replace_from(node: Call) -> Expr:
     skipped = at_least(minus(start, origin), 0)
     replaced = call("dtcs:regex_replace", part(text, skipped), pattern, replacement)
     value = call("dtcs:concat", part(text, 0, skipped), replaced)
-    return if_present(node, either(below(length(text), skipped), text, value))
+    return unless_null(node.args, either(below(length(text), skipped), text, value))
 
 
 def _count(node: Call) -> Expr:
-    return narrow(call("etlantic:size", call("dtcs:regex_extract_all", *node.args)))
+    return narrow(size(call("dtcs:regex_extract_all", *node.args)))
 
 
 def _first(items: Expr, count: Expr) -> Expr:
@@ -146,11 +146,9 @@ def _limited(node: Call, pieces: Expr, separators_length: object) -> Expr:
     text, _, limit = node.args
     kept = _first(pieces, at_least(minus(limit, 1), 0))
     rest = part(text, plus(_total_length(kept), separators_length))
-    cut = either(
-        below(limit, call("etlantic:size", pieces)), call("dtcs:list_concat", kept, call("dtcs:list", rest)), pieces
-    )
+    cut = either(below(limit, size(pieces)), call("dtcs:list_concat", kept, call("dtcs:list", rest)), pieces)
     value = either(below(0, limit), cut, pieces)
-    return if_present(node, value) if limit.nullable else value
+    return unless_null(node.args, value) if limit.nullable else value
 
 
 def _split(node: Call) -> Expr:
@@ -170,10 +168,8 @@ def _regex_split(node: Call) -> Expr:
         return pieces
     separators = call("dtcs:regex_extract_all", text, pattern)
     # There is one separator fewer than there are pieces, unless an empty one at the start was passed over.
-    surplus = minus(call("etlantic:size", separators), call("etlantic:size", pieces))
-    return _limited(
-        node, pieces, _total_length(_first(separators, at_least(plus(limit[0], surplus), 0)))
-    )
+    surplus = minus(size(separators), size(pieces))
+    return _limited(node, pieces, _total_length(_first(separators, at_least(plus(limit[0], surplus), 0))))
 
 
 def _part_may_be_zero(args: Sequence[Expr], result: t.DataType) -> bool:
@@ -183,10 +179,10 @@ def _part_may_be_zero(args: Sequence[Expr], result: t.DataType) -> bool:
 def _split_part(node: Call) -> Expr:
     text, separator, number = node.args
     pieces = either(is_empty(separator), call("dtcs:list", text), call("internal:split", text, separator))
-    offset = either(below(number, 0), plus(call("etlantic:size", pieces), number), minus(number, 1))
-    value = if_present(node, call("dtcs:coalesce", call("etlantic:get", pieces, narrow(offset)), ""))
+    offset = either(below(number, 0), plus(size(pieces), number), minus(number, 1))
+    value = unless_null(node.args, call("dtcs:coalesce", call("etlantic:get", pieces, narrow(offset)), ""))
     if _part_may_be_zero(node.args, node.type):
-        return fail_if(if_present(node, equal(number, 0)), Code.BAD_INDEX, value)
+        return fail_if(unless_null(node.args, equal(number, 0)), Code.BAD_INDEX, value)
     return value
 
 

@@ -14,7 +14,6 @@ from etlantic.catalog.families._text import (
     below,
     either,
     equal,
-    if_present,
     is_empty,
     known_number,
     known_text,
@@ -26,6 +25,7 @@ from etlantic.catalog.families._text import (
     textual,
     with_origin,
 )
+from etlantic.catalog.nested_terms import first_nullable, size, unless_null
 from etlantic.catalog.registry import Signature, call, define, takes
 from etlantic.catalog.terms import case, fail_if, is_null
 from etlantic.errors import Code
@@ -44,10 +44,6 @@ def _length_rule(signature: Signature) -> t.DataType:
     return COUNT
 
 
-def _separator_nullable(args: Sequence[Expr]) -> bool:
-    return args[0].nullable
-
-
 def _concat_ws(node: Call) -> Expr:
     separator, *pieces = node.args
     prefixed = [call("dtcs:coalesce", call("dtcs:concat", separator, piece), "") for piece in pieces]
@@ -62,7 +58,7 @@ def _concat_ws_lists_rule(signature: Signature) -> t.DataType:
 
 def _concat_ws_lists(node: Call) -> Expr:
     def joined(items: Expr) -> Expr:
-        some = below(0, call("etlantic:size", call("etlantic:array_compact", items)))
+        some = below(0, size(call("etlantic:array_compact", items)))
         return case(some, call("dtcs:join_strings", items, separator))
 
     separator, *pieces = node.args
@@ -80,7 +76,7 @@ def _substr(node: Call) -> Expr:
     value = part(text, *(at_least(number, 0) for number in numbers))
     for number in numbers:
         if _some_may_be_below(0, [number]):
-            value = fail_if(if_present(node, below(number, 0)), Code.BAD_VALUE, value)
+            value = fail_if(unless_null(node.args, below(number, 0)), Code.BAD_VALUE, value)
     return value
 
 
@@ -142,7 +138,7 @@ def _locate(node: Call) -> Expr:
     found = either(is_empty(needle), 0, _nth_after(text, needle, minus(start, origin), narrow(1)))
     found = either(below(start, origin), -1, found)
     if known_number(start) != known_number(origin) or not known_text(needle):
-        found = if_present(node, found)
+        found = unless_null(node.args, found)
     return narrow(plus(case(is_null(start), -1, found) if start.nullable else found, origin))
 
 
@@ -153,9 +149,9 @@ def _instr(node: Call) -> Expr:
     mirrored = _nth_after(backwards(text), backwards(needle), minus(minus(0, start), length(needle)), number)
     from_end = either(below(mirrored, 0), -1, minus(minus(length(text), length(needle)), mirrored))
     found = either(is_empty(needle), 0, either(below(start, 0), from_end, forwards))
-    value = if_present(node, narrow(plus(found, origin)))
+    value = unless_null(node.args, narrow(plus(found, origin)))
     if _some_may_be_below(1, [number]):
-        return fail_if(if_present(node, below(number, 1)), Code.BAD_VALUE, value)
+        return fail_if(unless_null(node.args, below(number, 1)), Code.BAD_VALUE, value)
     return value
 
 
@@ -167,16 +163,16 @@ def _substring_index(node: Call) -> Expr:
     text, delimiter, count = node.args
     from_end = backwards(before(backwards(text), backwards(delimiter), minus(0, count)))
     value = either(below(count, 0), from_end, before(text, delimiter, count))
-    return if_present(node, either(is_empty(delimiter), "", either(equal(count, 0), "", value)))
+    return unless_null(node.args, either(is_empty(delimiter), "", either(equal(count, 0), "", value)))
 
 
 define("dtcs:length", 1, _length_rule)
 define("etlantic:ascii", 1, textual(TEXT, returns=COUNT))
 define("dtcs:concat", (2, None), takes(TEXT, returns=TEXT))
 define("etlantic:concat_bytes", (2, None), takes(t.Binary, returns=t.Binary))
-define("dtcs:concat_ws", (2, None), takes(TEXT, returns=TEXT), nulls=_separator_nullable, decompose=_concat_ws)
+define("dtcs:concat_ws", (2, None), takes(TEXT, returns=TEXT), nulls=first_nullable, decompose=_concat_ws)
 # A piece may also be a list of pieces.
-define("etlantic:concat_ws", (2, None), _concat_ws_lists_rule, nulls=_separator_nullable, decompose=_concat_ws_lists)
+define("etlantic:concat_ws", (2, None), _concat_ws_lists_rule, nulls=first_nullable, decompose=_concat_ws_lists)
 define(
     "dtcs:join_strings",
     2,
