@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -22,12 +22,8 @@ class Reducer(ABC):
     def count(self, x: pl.Expr) -> pl.Expr: ...
 
     @abstractmethod
-    def integer_total(self, x: pl.Expr) -> pl.Expr:
-        """Zero without values. It wraps around where it overflows."""
-
-    @abstractmethod
-    def float_total(self, x: pl.Expr) -> pl.Expr:
-        """Zero without values."""
+    def total(self, x: pl.Expr, exact: bool) -> pl.Expr:
+        """Null without values. An `exact` one is of integers, and wraps around where it overflows."""
 
     @abstractmethod
     def extreme(self, x: pl.Expr, of: DataType, greatest: bool) -> pl.Expr: ...
@@ -45,11 +41,8 @@ class Group(Reducer):
     def count(self, x: pl.Expr) -> pl.Expr:
         return x.count()
 
-    def integer_total(self, x: pl.Expr) -> pl.Expr:
-        return x.sum()
-
-    def float_total(self, x: pl.Expr) -> pl.Expr:
-        return x.sum()
+    def total(self, x: pl.Expr, exact: bool) -> pl.Expr:
+        return pl.when(x.count() > 0).then(x.sum())
 
     def extreme(self, x: pl.Expr, of: DataType, greatest: bool) -> pl.Expr:
         if of.kind == "float" and greatest:
@@ -74,8 +67,9 @@ class Scanning(Reducer):
         return pl.when(has_nan if greatest else has_nan & number.is_null()).then(NAN).otherwise(number)
 
 
-def running_extreme(x: pl.Expr, greatest: bool) -> pl.Expr:
-    return (x.cum_max() if greatest else x.cum_min()).forward_fill()
+def running_extreme(x: pl.Expr, greatest: bool, reverse: bool = False) -> pl.Expr:
+    extremes = (x.cum_max if greatest else x.cum_min)(reverse=reverse)
+    return extremes.backward_fill() if reverse else extremes.forward_fill()
 
 
 def position() -> pl.Expr:
@@ -92,11 +86,8 @@ class Running(Scanning):
     def count(self, x: pl.Expr) -> pl.Expr:
         return x.cum_count()
 
-    def integer_total(self, x: pl.Expr) -> pl.Expr:
-        return x.fill_null(0).cum_sum()
-
-    def float_total(self, x: pl.Expr) -> pl.Expr:
-        return x.fill_null(0).cum_sum()
+    def total(self, x: pl.Expr, exact: bool) -> pl.Expr:
+        return x.cum_sum().forward_fill()
 
     def plain_extreme(self, x: pl.Expr, greatest: bool) -> pl.Expr:
         return running_extreme(x, greatest)
@@ -107,6 +98,28 @@ class Running(Scanning):
         return pl.when((self.count(x) if skips_nulls else self.size()) > 0).then(x.first(ignore_nulls=skips_nulls))
 
 
+class Over(Reducer):
+    """Another reducer, with only its reductions inside `over`. Polars would do any other work once per partition."""
+
+    def __init__(self, inner: Reducer, over: Callable[[pl.Expr], pl.Expr]) -> None:
+        self._inner, self._over = inner, over
+
+    def size(self) -> pl.Expr:
+        return self._over(self._inner.size())
+
+    def count(self, x: pl.Expr) -> pl.Expr:
+        return self._over(self._inner.count(x))
+
+    def total(self, x: pl.Expr, exact: bool) -> pl.Expr:
+        return self._over(self._inner.total(x, exact))
+
+    def extreme(self, x: pl.Expr, of: DataType, greatest: bool) -> pl.Expr:
+        return self._over(self._inner.extreme(x, of, greatest))
+
+    def pick(self, x: pl.Expr, last: bool, skips_nulls: bool) -> pl.Expr:
+        return self._over(self._inner.pick(x, last, skips_nulls))
+
+
 def starts_peers(keys: Sequence[pl.Expr]) -> pl.Expr:
     """Whether the row is the first of those that tie on the sort `keys`."""
     return pl.any_horizontal(position() == 0, *(key.ne_missing(key.shift()) for key in keys))
@@ -114,5 +127,7 @@ def starts_peers(keys: Sequence[pl.Expr]) -> pl.Expr:
 
 def last_peer(keys: Sequence[pl.Expr]) -> pl.Expr:
     """The position of the last row that ties with this one on the sort `keys`."""
+    if len(keys) == 1:
+        return pl.when(keys[0].is_last_distinct()).then(position()).backward_fill()
     ends_peers = pl.any_horizontal(key.ne_missing(key.shift(-1)) for key in keys)
     return pl.when(ends_peers).then(position()).backward_fill().fill_null(pl.len() - 1)

@@ -10,16 +10,18 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
+from typing import Literal
 
 import polars as pl
 
 from etlantic.ir.relations import SortKey, WindowFrame
 from etlantic.types import model as t
-from etlantic_polars.reducers import Scanning, position, running_extreme
+from etlantic_polars.reducers import Group, Scanning, position, running_extreme
 
 # Up to this many rows, adding shifted columns is faster than scanning blocks.
 _SHORT_FRAME = 16
+_SIDES: dict[bool, Literal["left", "right"]] = {False: "left", True: "right"}
 
 
 def has_blocks(frame: WindowFrame, order: Sequence[SortKey]) -> bool:
@@ -40,8 +42,9 @@ class Sliding(Scanning):
         temporary: Callable[[], str],
     ) -> None:
         self.layers: list[dict[str, pl.Expr]] = []
+        self._counts: dict[bytes, pl.Expr] = {}
         self._keys, self._order, self._frame, self._temporary = keys, order, frame, temporary
-        self.row, self._partition = self._bind(position(), _run_number(partition))
+        self.row, self._partition = self._bind(position(), _run_number([pl.col(name) for name in partition]))
         self.start, self.stop = self._bind(self._bound(frame.start, False), self._bound(frame.end, True))
 
     def _bind(self, *values: pl.Expr) -> Iterator[pl.Expr]:
@@ -60,7 +63,7 @@ class Sliding(Scanning):
 
     @cached_property
     def _peers(self) -> pl.Expr:
-        return next(self._bind(pl.struct(self._partition, *self._keys).rle_id()))
+        return next(self._bind(_run_number([self._partition, *map(pl.col, self._keys)])))
 
     def _bound(self, offset: int | None, after: bool) -> pl.Expr:
         if offset is None:
@@ -70,15 +73,22 @@ class Sliding(Scanning):
         if not offset:
             return self._edge(self._peers, after)
         (key,), value = self._order, pl.col(self._keys[0])
-        target = self._measure + (offset * self._unit)
-        if key.value.type.kind == "float":
-            # The sign that turns a descending key around leaves NaN the greatest, so it sorts with the nulls.
-            odd = value.is_nan().fill_null(False).cast(pl.Int8) * (-1 if key.descending else 1)
-        else:
-            odd = pl.lit(0, pl.Int8)
-        section = pl.when(value.is_null()).then(-2 if key.nulls_first else 2).otherwise(odd)
-        rows, wanted = (pl.struct(p=self._partition, s=section, k=number) for number in (self._measure, target))
-        return rows.search_sorted(wanted, "right" if after else "left").cast(pl.Int64)
+        of, side = key.value.type, _SIDES[after]
+        section = pl.when(value.is_null()).then(-2 if key.nulls_first else 2)
+        if of.kind in ("integer", "date"):
+            # One number is much faster to search than a struct.
+            base = (self._partition.cast(pl.Int128) * 8 + section.otherwise(0)) * 2**66
+            (place,) = self._bind(base + self._measure.fill_null(0))
+            return place.search_sorted(pl.when(value.is_null()).then(place).otherwise(place + offset), side).cast(
+                pl.Int64
+            )
+        # The sign that turns a descending key around leaves NaN the greatest, so it needs a section, as nulls do.
+        is_nan = value.is_nan().cast(pl.Int8) * (-1 if key.descending else 1) if of.kind == "float" else 0
+        rows, wanted = (
+            pl.struct(p=self._partition, s=section.otherwise(is_nan), k=number)
+            for number in (self._measure, self._measure + offset * self._unit)
+        )
+        return rows.search_sorted(wanted, side).cast(pl.Int64)
 
     @property
     def _unit(self) -> int:
@@ -101,7 +111,8 @@ class Sliding(Scanning):
         if kind == "range" and start == end:
             return self._peers
         along, width = (self.row, end - start) if kind == "rows" else (self._measure, (end - start) * self._unit)
-        return next(self._bind(pl.struct(p=self._partition, b=along // (width + 1)).rle_id()))
+        (number,) = self._bind(along // (width + 1))
+        return next(self._bind(_run_number([self._partition, number])))
 
     @cached_property
     def _ends(self) -> tuple[pl.Expr, ...]:
@@ -119,20 +130,18 @@ class Sliding(Scanning):
         filled = pl.when(self.stop > self.start)
         return filled.then(self.start), filled.then(self.stop - 1)
 
-    def _parts(self, scan: Callable[..., pl.Expr], *columns: pl.Expr) -> list[pl.Expr]:
-        """The reductions of the frame's parts, from a cumulative function. A part that it lacks is null."""
-        head = scan(*columns).over(self._block)
+    def _parts(self, scan: Callable[[bool], pl.Expr]) -> list[pl.Expr]:
+        """The reductions of the frame's parts, null for one that it lacks. `scan(reverse)` accumulates over blocks."""
         if self._frame.start is None:
-            return list(self._bind(head.gather(self._rows_at_ends[1])))
-        tail = scan(*(column.reverse() for column in columns)).reverse().over(self._block)
+            return list(self._bind(scan(False).gather(self._rows_at_ends[1])))
         if self._frame.end is None:
-            return list(self._bind(tail.gather(self._rows_at_ends[0])))
-        return list(self._bind(tail.gather(self._ends[0]), head.gather(self._ends[1])))
+            return list(self._bind(scan(True).gather(self._rows_at_ends[0])))
+        return list(self._bind(scan(True).gather(self._ends[0]), scan(False).gather(self._ends[1])))
 
-    def _short_or_parts(self, scan: Callable[[pl.Expr], pl.Expr], x: pl.Expr) -> list[pl.Expr]:
+    def _short_or_parts(self, x: pl.Expr, cumulative: Callable[[bool], pl.Expr]) -> list[pl.Expr]:
         kind, start, end = self._frame.kind, self._frame.start, self._frame.end
         if kind != "rows" or start is None or end is None or end - start >= _SHORT_FRAME:
-            return self._parts(scan, x)
+            return self._parts(lambda reverse: cumulative(reverse).over(self._block))
         inside = (pl.when((self.row + at).is_between(self.start, self.stop, "left")) for at in range(start, end + 1))
         return [condition.then(x.shift(-at)) for at, condition in enumerate(inside, start)]
 
@@ -146,18 +155,27 @@ class Sliding(Scanning):
         return self.stop - self.start
 
     def count(self, x: pl.Expr) -> pl.Expr:
-        return self.integer_total(x.is_not_null().cast(pl.Int64))
+        return self.count_true(x.is_not_null())
 
-    def integer_total(self, x: pl.Expr) -> pl.Expr:
-        low, high = self.before(x.fill_null(0))
-        return next(self._bind(high - low))
+    def count_true(self, condition: pl.Expr) -> pl.Expr:
+        known = condition.meta.serialize()
+        if known not in self._counts:
+            low, high = self.before(condition.cast(pl.Int64))
+            (self._counts[known],) = self._bind(high - low)
+        return self._counts[known]
 
-    def float_total(self, x: pl.Expr) -> pl.Expr:
-        parts = self._short_or_parts(lambda values: values.fill_null(0).cum_sum(), x)
-        return next(self._bind(reduce(operator.add, (part.fill_null(0) for part in parts))))
+    def total(self, x: pl.Expr, exact: bool) -> pl.Expr:
+        (filled,) = self._bind(x.fill_null(0))
+        if exact:
+            low, high = self.before(filled)
+            total = high - low
+        else:
+            parts = self._short_or_parts(filled, lambda reverse: filled.cum_sum(reverse=reverse))
+            total = reduce(operator.add, (part.fill_null(0) for part in parts))
+        return next(self._bind(pl.when(self.count(x) > 0).then(total)))
 
     def plain_extreme(self, x: pl.Expr, greatest: bool) -> pl.Expr:
-        parts = self._short_or_parts(lambda values: running_extreme(values, greatest), x)
+        parts = self._short_or_parts(x, partial(running_extreme, x, greatest))
         return next(self._bind((pl.max_horizontal if greatest else pl.min_horizontal)(parts)))
 
     def extreme(self, x: pl.Expr, of: t.DataType, greatest: bool) -> pl.Expr:
@@ -179,33 +197,43 @@ class Sliding(Scanning):
         (at,) = self._bind(pl.when(at.is_between(low, high, "left")).then(at))
         return (x.drop_nulls() if skips_nulls else x).gather(at)
 
-    def comoment(self, x: pl.Expr, y: pl.Expr) -> pl.Expr:
-        """The sum of the products of the deviations from the means. Both sides have the same nulls."""
-        parts = self._parts(_running_moments, x, y)
+    def comoment(self, *sides: pl.Expr) -> pl.Expr:
+        """The sum of the products of two sides' deviations from their means, or of the squares of one side's."""
+        parts = self._parts(partial(self._moments, sides))
         within = reduce(operator.add, (part.struct["product"].fill_null(0) for part in parts))
         if len(parts) == 1:
             return within
         a, b = (part.struct for part in parts)
-        gaps = [(a[f"{side}_origin"] - b[f"{side}_origin"]) + (a[side] - b[side]) for side in "xy"]
-        between = gaps[0] * gaps[1] * (a["count"] * b["count"] / (a["count"] + b["count"]))
+        gaps = [(a[f"origin{at}"] - b[f"origin{at}"]) + (a[f"mean{at}"] - b[f"mean{at}"]) for at in range(len(sides))]
+        between = gaps[0] * gaps[-1] * (a["count"] * b["count"] / (a["count"] + b["count"]))
         return within + pl.when((a["count"] > 0) & (b["count"] > 0)).then(between).otherwise(0)
+
+    def _moments(self, sides: Sequence[pl.Expr], reverse: bool) -> pl.Expr:
+        """Welford's method. Means are measured from the first value, so that a large one costs no precision."""
+
+        def running(x: pl.Expr) -> pl.Expr:
+            return x.cum_sum(reverse=reverse).over(self._block)
+
+        origins = list(self._bind(*(Group().pick(side, reverse, True).over(self._block) for side in sides)))
+        present, *offsets = self._bind(
+            sides[0].is_not_null().cast(pl.Float64),
+            *((x - origin).fill_null(0) for x, origin in zip(sides, origins, strict=True)),
+        )
+        count, *totals = self._bind(*map(running, (present, *offsets)))
+        means = [total / count for total in totals]
+        step = (offsets[0] - means[0]) * (offsets[-1] - means[-1]) * count / (count - 1).clip(1)
+        (step,) = self._bind(pl.when(present > 0).then(step).otherwise(0))
+        fields = {f"mean{at}": mean for at, mean in enumerate(means)}
+        fields |= {f"origin{at}": origin for at, origin in enumerate(origins)}
+        return pl.struct(count=count, product=running(step), **fields)
 
     def first_seen(self, x: pl.Expr) -> pl.Expr:
         """Whether the row has a value that no earlier row of its partition has."""
         return next(self._bind(x.is_not_null() & pl.struct(p=self._partition, x=x).is_first_distinct()))
 
 
-def _run_number(names: Sequence[str]) -> pl.Expr:
-    if not names:
+def _run_number(keys: Sequence[pl.Expr]) -> pl.Expr:
+    """A number that goes up wherever one of the `keys` changes."""
+    if not keys:
         return pl.repeat(0, pl.len())
-    return (pl.struct(*names) if len(names) > 1 else pl.col(names[0])).rle_id()
-
-
-def _running_moments(x: pl.Expr, y: pl.Expr) -> pl.Expr:
-    """Welford's method. Means are measured from the first value, so that a large one costs no precision."""
-    count = x.cum_count().cast(pl.Float64)
-    x_origin, y_origin = x.first(ignore_nulls=True), y.first(ignore_nulls=True)
-    dx, dy = x - x_origin, y - y_origin
-    x_mean, y_mean = (pl.when(count > 0).then(side.fill_null(0).cum_sum() / count) for side in (dx, dy))
-    product = ((dx - x_mean.shift().fill_null(0)) * (dy - y_mean)).fill_null(0).cum_sum()
-    return pl.struct(count=count, x=x_mean, y=y_mean, x_origin=x_origin, y_origin=y_origin, product=product)
+    return pl.any_horizontal(key.ne_missing(key.shift()) for key in keys).cum_sum()

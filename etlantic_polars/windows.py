@@ -12,12 +12,12 @@ from collections.abc import Callable
 import polars as pl
 
 from etlantic.catalog.families.windows import FRAMELESS
-from etlantic.catalog.registry import FUNCTIONS, Nulls
+from etlantic.catalog.registry import FUNCTIONS, Determinism, Nulls
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import Call
 from etlantic_polars.expressions import PolarsEmitter
 from etlantic_polars.functions.aggregates import combination
-from etlantic_polars.reducers import Running, last_peer
+from etlantic_polars.reducers import Group, Over, Running, last_peer
 from etlantic_polars.relations import Step, sorted_by, translates
 from etlantic_polars.sliding import Sliding, has_blocks
 from etlantic_polars.types import dtype
@@ -26,31 +26,29 @@ _PICKS = {"dtcs:first", "dtcs:last", "etlantic:first_present", "etlantic:last_pr
 _COUNTS = {"dtcs:count_all", "dtcs:count"}
 _EXTREMES = {"etlantic:min", "etlantic:max"}
 _NTH = {"dtcs:nth_value", "etlantic:nth_present"}
-_NEED_BLOCKS = {
-    *_EXTREMES,
-    "dtcs:sum",
-    "etlantic:min_by",
-    "etlantic:max_by",
-    "internal:variance",
-    "internal:covariance",
-}
+_SUMS = {"dtcs:sum", "internal:sum_as_double"}
+# Those that any `Reducer` can compute, and those for which `Sliding` needs its blocks.
+_REDUCED = {*_PICKS, *_COUNTS, *_EXTREMES, *_SUMS}
+_NEED_BLOCKS = {*_EXTREMES, "etlantic:min_by", "etlantic:max_by", "internal:variance", "internal:covariance"}
 _IGNORE_REPEATS = {"etlantic:count_distinct", "internal:sorted_set"}
 
 
+def _spans_partition(measure: Call, frame: r.WindowFrame) -> bool:
+    whole = frame.start is None and frame.end is None and measure.function not in _NTH
+    return whole or measure.function in FRAMELESS
+
+
 def _runs(measure: Call, frame: r.WindowFrame) -> bool:
-    if (frame.start, frame.end) != (None, 0):
-        return False
-    if measure.function in _EXTREMES:
-        return not measure.type.is_nested
-    return measure.function in {*_PICKS, *_COUNTS, "dtcs:sum"}
+    scans = measure.function in _REDUCED and not (measure.function in _EXTREMES and measure.type.is_nested)
+    return scans and (frame.start, frame.end) == (None, 0)
 
 
 def _slides(measure: Call, spec: r.WindowSpec) -> bool:
-    if measure.function in _NEED_BLOCKS:
+    if measure.function in _NEED_BLOCKS or (measure.function in _SUMS and measure.args[0].type.kind == "float"):
         return has_blocks(spec.frame, spec.order)
     if measure.function == "etlantic:count_distinct":
         return spec.frame.start is None
-    return measure.function in {*_PICKS, *_COUNTS, *_NTH}
+    return measure.function in _REDUCED or measure.function in _NTH
 
 
 @translates(r.Window)
@@ -58,47 +56,40 @@ def _window(emitter: PolarsEmitter, step: r.Window) -> Step:
     spec, frame = step.spec, step.spec.frame
     partition = [emitter.name(key) for key in spec.partition]
     keys = [emitter.name(key.value) for key in spec.order]
-    unordered: dict[str, pl.Expr] = {}
-    ordered: dict[str, pl.Expr] = {}
-    framed: dict[str, Call] = {}
-    for field, measure in step.measures:
-        if measure.function in FRAMELESS:
-            ordered[field.name] = emitter.inline(measure, spec.order)
-        elif frame.start is None and frame.end is None and measure.function not in _NTH:
-            (ordered if measure.function in {*_PICKS, "dtcs:collect_list"} else unordered)[field.name] = emitter.inline(
-                measure
-            )
-        elif _runs(measure, frame):
-            running = emitter.inline(measure, window=Running())
-            has_peers = frame.kind == "range"
-            ordered[field.name] = running.gather(last_peer([pl.col(key) for key in keys])) if has_peers else running
-        else:
-            framed[field.name] = measure
-
+    measures = {field.name: measure for field, measure in step.measures}
+    framed = {
+        name: call for name, call in measures.items() if not (_spans_partition(call, frame) or _runs(call, frame))
+    }
     # `over` takes one direction and one place for nulls, for all of its keys.
     directions = {key.descending for key in spec.order}
     placements = {key.nulls_first for key in spec.order if key.value.nullable}
-    sorts_first = bool(framed or (ordered and (len(directions) > 1 or len(placements) > 1)))
+    sorts_first = bool(framed) or len(directions) > 1 or len(placements) > 1
+
+    def over(value: pl.Expr) -> pl.Expr:
+        return value.over(partition) if partition else value
+
+    def in_order(value: pl.Expr) -> pl.Expr:
+        if sorts_first or not keys:
+            return over(value)
+        return value.over(partition or None, order_by=keys, descending=any(directions), nulls_last=not all(placements))
+
+    def up_to_peers(value: pl.Expr) -> pl.Expr:
+        return in_order(value.gather(last_peer([pl.col(key) for key in keys])))
+
+    def lower(measure: Call) -> pl.Expr:
+        if not _spans_partition(measure, frame):
+            return emitter.inline(measure, window=Over(Running(), up_to_peers if frame.kind == "range" else in_order))
+        place = in_order if FUNCTIONS[measure.function].determinism is Determinism.NONDETERMINISTIC else over
+        if measure.function in _REDUCED:
+            return emitter.inline(measure, window=Over(Group(), place))
+        return place(emitter.inline(measure, spec.order))
+
+    columns = {name: lower(measure) for name, measure in measures.items() if name not in framed}
     sort = sorted_by(emitter, [*map(r.SortKey, spec.partition if framed else ()), *spec.order] if sorts_first else ())
-
-    def over(value: pl.Expr, order: list[str]) -> pl.Expr:
-        if not order:
-            return value.over(partition) if partition else value
-        return value.over(partition or None, order_by=order, descending=any(directions), nulls_last=not all(placements))
-
-    columns = {name: over(value, []) for name, value in unordered.items()}
-    columns |= {name: over(value, [] if sorts_first else keys) for name, value in ordered.items()}
-    slide = (
-        _framed(emitter, step, framed, Sliding(partition, keys, spec.order, frame, emitter.temporary))
-        if framed
-        else None
-    )
-
-    def run(table: pl.LazyFrame) -> pl.LazyFrame:
-        table = sort(table).with_columns(**columns)
-        return slide(table).select(step.schema.names) if slide else table
-
-    return run
+    if not framed:
+        return lambda table: sort(table).with_columns(**columns)
+    slide = _framed(emitter, step, framed, Sliding(partition, keys, spec.order, frame, emitter.temporary))
+    return lambda table: slide(sort(table).with_columns(**columns)).select(step.schema.names)
 
 
 def _framed(emitter: PolarsEmitter, step: r.Window, measures: dict[str, Call], rows: Sliding) -> Step:

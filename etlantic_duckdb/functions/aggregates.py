@@ -41,6 +41,10 @@ LOWERINGS: dict[str, Lowering] = {
     **STANDARD_AGGREGATES,
     "etlantic:count_distinct": _count_distinct,
     "dtcs:sum": "CAST(sum({0}){over} AS {type})",
+    # Straight from 128 bits, DuckDB would round twice.
+    "internal:sum_as_double": (
+        "coalesce(CAST(TRY_CAST(sum({0}){over} AS BIGINT) AS DOUBLE), CAST(CAST(sum({0}){over} AS VARCHAR) AS DOUBLE))"
+    ),
     "etlantic:sum_distinct": "CAST(sum(DISTINCT {0}) AS {type})",
     "etlantic:min_by": "arg_min_null({0}, {1}){over}",
     "etlantic:max_by": "arg_max_null({0}, {1}){over}",

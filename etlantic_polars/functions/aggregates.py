@@ -22,19 +22,21 @@ def rows_of(op: PolarsOp) -> Reducer:
     return op.window or Group()
 
 
-def _total(op: PolarsOp, x: pl.Expr) -> pl.Expr:
+def _units(op: PolarsOp, x: pl.Expr) -> pl.Expr:
+    """The exact sum, in units of the last place. Polars' own decimal sum raises or wraps, depending on the query."""
     rows, summed = rows_of(op), op.types[0]
-    valid = rows.count(x) > 0
-    if summed.kind == "float":
-        total = rows.float_total(x)
-        return pl.when(valid).then(total)
-    # Polars' own decimal sum raises or wraps around, depending on the query.
     units = x.to_physical().cast(pl.Int64 if isinstance(summed, t.Integer) and summed.bits < 64 else pl.Int128)
-    total = rows.integer_total(units).cast(pl.Int128)
-    if sum_can_overflow(summed):
-        valid &= rows.integer_total(units // 2**64).abs() < _UPPER_HALF_LIMIT
-        total = total.cast(pl.Decimal(t.MAX_PRECISION, 0), strict=False).to_physical()
-    return pl.when(valid).then(total).reinterpret(dtype=dtype(op.type))
+    total = rows.total(units, exact=True).cast(pl.Int128)
+    if not sum_can_overflow(summed):
+        return total
+    unwrapped = rows.total(units // 2**64, exact=True).abs() < _UPPER_HALF_LIMIT
+    return pl.when(unwrapped).then(total).cast(pl.Decimal(t.MAX_PRECISION, 0), strict=False).to_physical()
+
+
+def _total(op: PolarsOp, x: pl.Expr) -> pl.Expr:
+    if op.type.kind == "float":
+        return rows_of(op).total(x, exact=False)
+    return _units(op, x).reinterpret(dtype=dtype(op.type))
 
 
 def _extreme(greatest: bool, op: PolarsOp) -> pl.Expr:
@@ -59,7 +61,7 @@ def combination(values: list[pl.Expr]) -> pl.Expr:
 def _count_distinct(op: PolarsOp) -> pl.Expr:
     x, rows = combination(op.args), rows_of(op)
     if isinstance(rows, Sliding):
-        return rows.integer_total(rows.first_seen(x).cast(pl.Int64))
+        return rows.count_true(rows.first_seen(x))
     return x.n_unique().cast(pl.Int64) - x.has_nulls().cast(pl.Int64)
 
 
@@ -91,6 +93,7 @@ LOWERINGS: dict[str, Lowering] = {
     "dtcs:count": lambda op: rows_of(op).count(op.args[0]).cast(pl.Int64),
     "etlantic:count_distinct": _count_distinct,
     "dtcs:sum": Rewrite(_without_negative_zero, lambda op: _total(op, op.args[0])),
+    "internal:sum_as_double": lambda op: _units(op, op.args[0]).cast(pl.Float64),
     "etlantic:sum_distinct": Rewrite(_without_negative_zero, lambda op: _total(op, op.args[0].unique())),
     "etlantic:min": Rewrite(_without_negative_zero, partial(_extreme, False)),
     "etlantic:max": Rewrite(_without_negative_zero, partial(_extreme, True)),

@@ -13,14 +13,13 @@ def _moment(op: PolarsOp) -> pl.Expr:
     x, y, lost_degrees, rows = op.args[0], op.args[-2], op.constant(-1), rows_of(op)
     count = rows.count(x)
     if isinstance(rows, Sliding):
-        moment = rows.comoment(x, y) / (count - lost_degrees)
+        moment = rows.comoment(*op.args[:-1]) / (count - lost_degrees)
     elif len(op.args) == 2:
         # Polars can give a constant a tiny variance, and a spread that overflows none at all.
         spread = x.nan_max() - x.min()
         moment = pl.when(spread == 0).then(0.0).when(spread.is_finite()).then(x.var(lost_degrees)).otherwise(NAN)
     else:
-        dx, dy = (side - side.first(ignore_nulls=True) for side in (x, y))
-        moment = ((dx - dx.mean()) * (dy - dy.mean())).sum() / (count.cast(pl.Float64) - lost_degrees)
+        moment = pl.cov(x, y, ddof=lost_degrees)
     return pl.when(count > lost_degrees).then(moment)
 
 

@@ -28,6 +28,7 @@ STANDARD_AGGREGATES: Mapping[str, Lowering] = {
     "etlantic:max": _extreme("max"),
     **shared("dtcs", "count_distinct average collect_set"),
     **shared("etlantic", "count_if average bool_and bool_or"),
+    **shared("internal", "sum_as_double"),
 }
 
 STANDARD_MOMENTS: Mapping[str, Lowering] = {

@@ -63,9 +63,10 @@ def _float_average_rule(signature: Signature) -> t.DataType:
 
 def _average(node: Call) -> Expr:
     """The exact sum over the count. Without values the sum is null, so the zero count never raises."""
-    total, count = call("dtcs:sum", *node.args), call("dtcs:count", *node.args)
+    function = "internal:sum_as_double" if node.function == "etlantic:average" else "dtcs:sum"
+    total, count = call(function, *node.args), call("dtcs:count", *node.args)
     if node.type.kind == "float":
-        return call("dtcs:divide", cast(total, t.Float64, mode="null"), cast(count, t.Float64), mode="null")
+        return call("dtcs:divide", total, cast(count, t.Float64), mode="null")
     # Dividing at the usual type and then casting would round twice.
     return attrs.evolve(
         call("dtcs:divide", total, cast(count, t.Decimal(19, 0), mode="null"), mode="null"), type=node.type
@@ -115,6 +116,12 @@ aggregate("etlantic:count_distinct", (1, None), _count_distinct, nulls=Nulls.NEV
 aggregate("dtcs:count_distinct", 1, _count_distinct, nulls=Nulls.NEVER, decompose=_as("etlantic:count_distinct"))
 
 aggregate("dtcs:sum", 1, _sum, fails=_sum_overflow)
+aggregate(
+    "internal:sum_as_double",
+    1,
+    lambda signature: t.Float64,
+    decompose=lambda node: cast(call("dtcs:sum", *node.args), t.Float64, mode="null"),
+)
 aggregate("etlantic:sum_distinct", 1, _sum, fails=_sum_overflow)
 aggregate("dtcs:average", 1, _average_rule, fails=_sum_overflow, decompose=_average)
 # The average of integers as a double, where the DTCS function gives a decimal.
