@@ -84,6 +84,14 @@ CASES = [
         (None, 1, None),
     ),
     scalar(
+        "filter with intermediate values",
+        lambda a: F.filter(a, lambda x, i: chain(x + i, 1) > 2),
+        f"{INTS} -> {INTS}",
+        ([3, None, 1, -1], [3, 1]),
+        ([], []),
+        (None, None),
+    ),
+    scalar(
         "filter by position",
         lambda a: F.filter_values(a, lambda x, i: i != 1),
         f"{INTS} -> {INTS}",

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-
 import attrs
 
 from etlantic.backend import Query, QueryBuilder, SqlEmitter
@@ -12,15 +9,7 @@ from etlantic.backend.lowering import Closure
 from etlantic.ir import relations as r
 from etlantic.types.model import DataType
 from etlantic_duckdb import types
-from etlantic_duckdb.structs import pack
-
-
-def _binding(values: Mapping[str, str], body: str) -> str:
-    return f"invoke(lambda {', '.join(values)}: {body}, {', '.join(values.values())})"
-
-
-def _unpacking(struct: str, names: Sequence[str], body: str) -> str:
-    return _binding({"layer": struct}, _binding({name: f"struct_extract(layer, '{name}')" for name in names}, body))
+from etlantic_duckdb.closures import as_lambda
 
 
 class DuckDBEmitter(SqlEmitter):
@@ -39,18 +28,10 @@ class DuckDBEmitter(SqlEmitter):
         return types.typed_parameter(placeholder, of)
 
     def function(self, closure: Closure[str]) -> str:
-        # Binding time doubles with each level of nested lambdas, so one layer hands a struct to the next instead.
-        within: Callable[[str], str] = str
-        for index, layer in enumerate(closure.layers):
-            if index:
-                fields = {name: layer.computed.get(name, name) for name in (*layer.keep, *layer.computed)}
-                within = partial(_unpacking, within(pack(fields)), list(fields))
-            else:
-                within = partial(_binding, layer.computed)
-        return f"lambda {', '.join(closure.parameters)}: {within(closure.value)}"
+        return as_lambda(closure)
 
     def let(self, name: str, value: str, body: str) -> str:
-        return _binding({name: value}, body)
+        return f"invoke(lambda {name}: {body}, {value})"
 
 
 class DuckDBQueries(QueryBuilder):
