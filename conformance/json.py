@@ -70,6 +70,16 @@ READING = [
         *((text, (None,)) for text in ["{}", '{"A":1}', "null", '[{"a":1}]', *MALFORMED]),
         *((text, None) for text in ["", " \n", None]),
     ),
+    read(
+        "struct<id:int,items:array<struct<price:decimal(9,2),on:date,tags:array<string>>>,w:double>",
+        (
+            '{"i":[{}],"id":1,"items":[{"price":1.005,"on":"2024-01-05","x":0,"tags":["\\u00e9"]},null,{"on":"?"}],"w":0.1}',
+            (1, [(D("1.01"), date(2024, 1, 5), ["é"]), None, (None, None, None)], 0.1),
+        ),
+        ('{"w":1,"items":[],"id":2147483647}', (2**31 - 1, [], 1.0)),
+        ('{"id":1,"idx":2,"id":3}', (3, None, None)),
+        ('{"id":1 "w":2}', (None, None, None)),
+    ),
     field("bigint", (MAX, MAX), (MAX + 1, None), ("-0", 0), ("1.0", None), ('"1"', None), ("[1]", None)),
     field("tinyint", (127, 127), (200, -56), (256, None)),
     field("double", (1, 1.0), ("-0.0", -0.0), ("1e400", INF), ("NaN", NAN), ('"-INF"', -INF), ('"1.5"', None)),

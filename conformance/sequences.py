@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, timedelta
 
 from etlantic import functions as F
-from etlantic.testing.cases import MAX, MIN, Code, scalar
+from etlantic.testing.cases import MAX, MIN, Code, rows, scalar, table
 
 LEAP = [date(2024, 2, 28), date(2024, 2, 29), date(2024, 3, 1)]
 MONTH_ENDS = [date(2024, 1, 31), date(2024, 2, 29), date(2024, 3, 31)]
@@ -50,15 +50,20 @@ CASES = [
         (None, LEAP[0], None),
         (LEAP[1], LEAP[0], Code.BAD_VALUE),
     ),
-    scalar(
+    table(
         "sequence of instants",
-        F.sequence,
-        "timestamp, timestamp, duration -> array<timestamp>",
-        (NOONS[0], NOONS[2], timedelta(days=1), NOONS),
-        (NOONS[2], NOONS[0], timedelta(days=-1), NOONS[::-1]),
-        (NOONS[0], NOONS[1], timedelta(hours=12), [NOONS[0], NOONS[0] + timedelta(hours=12)]),
-        (NOONS[0], NOONS[0], timedelta(0), NOONS[:1]),
-        (NOONS[0], NOONS[0], None, None),
+        lambda t: t.select(F.sequence("start", "stop", "step").alias("v")),
+        rows(
+            "start timestamp, stop timestamp, step duration",
+            (NOONS[0], NOONS[2], timedelta(days=1)),
+            (NOONS[2], NOONS[0], timedelta(days=-1)),
+            (NOONS[0], NOONS[1], timedelta(hours=12)),
+            (NOONS[0], NOONS[0], timedelta(0)),
+            (NOONS[0], NOONS[0], None),
+        ),
+        expect=rows(
+            "v array<timestamp>", NOONS, NOONS[::-1], [NOONS[0], NOONS[0] + timedelta(hours=12)], NOONS[:1], None
+        ),
         zone="America/New_York",
     ),
 ]

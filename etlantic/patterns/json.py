@@ -9,7 +9,7 @@ import re
 MAX_DEPTH = 32
 
 WHITESPACE = " \t\r\n"
-_SPACE = r"[ \t\r\n]*"
+SPACE = r"[ \t\r\n]*"
 STRING = r"""(?:"(?:[^"\\]|\\(?s:.))*"|'(?:[^'\\]|\\(?s:.))*')"""
 _BARE = r"""[^\[\]{}"',: \t\r\n]+"""
 INTEGER = r"-?(?:0|[1-9][0-9]*)"
@@ -17,14 +17,14 @@ NUMBER = rf"{INTEGER}(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?"
 NOT_FINITE = r"NaN|[+-]?Infinity|[+-]INF"
 
 
-def _brackets(depth: int) -> str:
-    inner = f"|{_brackets(depth - 1)}" if depth > 1 else ""
+def brackets(depth: int) -> str:
+    inner = f"|{brackets(depth - 1)}" if depth > 1 else ""
     return rf"""[\[{{](?:[^\[\]{{}}"']|{STRING}{inner})*[\]}}]"""
 
 
 # These find where a value ends, and leave it to a parser to say whether it is well formed.
-VALUE = f"(?:{STRING}|{_brackets(MAX_DEPTH)}|{_BARE})"
-KEY = f"{STRING}{_SPACE}:{_SPACE}"
+VALUE = f"(?:{STRING}|{brackets(MAX_DEPTH)}|{_BARE})"
+KEY = f"{STRING}{SPACE}:{SPACE}"
 MEMBER = KEY + VALUE
 TOKEN = rf"{STRING}|[\[\]{{}},:]+|{_BARE}"
 # Inside a string: a surrogate pair, another escape, or plain text.

@@ -1,7 +1,45 @@
-from etlantic.backend import Lowering, fill, shared
+from __future__ import annotations
+
+import json
+
+from etlantic.backend import Lowering, Rewrite, fill, shared
+from etlantic.backend.sql.expressions import SqlOp
+from etlantic.catalog.json import paths
+from etlantic.catalog.nested_terms import constant
+from etlantic.catalog.registry import call
+from etlantic.catalog.terms import case, is_null
+from etlantic.ir.expressions import Call, Expr
+from etlantic.patterns.json import Wildcard, parse_path
+from etlantic.types import model as t
+from etlantic_duckdb.types import type_name
 
 # DuckDB's parser also takes a trailing comma, NaN and infinities.
 _LAX = r"(?i),\s*[\]}]|(?:^|[\[:,])\s*-?(?:nan|inf)"
+
+
+def _structure(of: t.DataType) -> object:
+    if isinstance(of, t.Struct):
+        return {name: _structure(child) for name, child in of.fields}
+    return [_structure(of.element)] if isinstance(of, t.List) else type_name(of)
+
+
+def _scalar(op: SqlOp) -> str:
+    found = op.bind(fill(op, "CASE WHEN json_valid({0}) THEN CAST(json_extract({0}, {1}) AS VARCHAR) END"))
+    # DuckDB spells a fraction in its own way, and writes a string with escapes again.
+    bare = f"{found} IN ('true', 'false') OR CAST(TRY_CAST({found} AS BIGINT) AS VARCHAR) = {found}"
+    return (
+        f"""CASE WHEN starts_with({found}, '"') THEN json_extract_string({found}, '$') WHEN {bare} THEN {found} END"""
+    )
+
+
+def _own_parser_first(node: Call) -> Expr | None:
+    text, steps = node.args[0], parse_path(constant(node.args[1]))
+    if not steps or any(step is Wildcard.EVERY or not str(step).replace("_", "").isalnum() for step in steps):
+        return None
+    path = "$" + "".join(f"[{step}]" if isinstance(step, int) else f'."{step}"' for step in steps)
+    quick = case(call("internal:is_standard_json", text), call("internal:json_scalar", text, path))
+    return call("dtcs:coalesce", quick, paths.extract(case(is_null(quick), text), steps))
+
 
 LOWERINGS: dict[str, Lowering] = {
     "internal:is_standard_json": lambda op: fill(
@@ -9,5 +47,8 @@ LOWERINGS: dict[str, Lowering] = {
     ),
     "internal:json_string": "CASE WHEN json_valid({0}) THEN json_extract_string({0}, '$') END",
     "internal:json_quote": "CAST(to_json({0}) AS VARCHAR)",
-    **shared("etlantic", "get_json_object from_json to_json"),
+    "internal:decode_json": lambda op: f"from_json({op.args[0]}, '{json.dumps(_structure(op.type))}')",
+    "internal:json_scalar": _scalar,
+    "etlantic:get_json_object": Rewrite(_own_parser_first),
+    **shared("etlantic", "from_json to_json"),
 }

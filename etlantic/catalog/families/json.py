@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
-from etlantic.catalog.json import options, paths, reading, writing
+from etlantic.catalog.json import options, ordinary, paths, reading, writing
 from etlantic.catalog.json.options import options_of
 from etlantic.catalog.nested_terms import constant
 from etlantic.catalog.registry import Failure, Nulls, Signature, define, takes
@@ -68,13 +68,17 @@ define(
     nulls=Nulls.STRICT,
     fails=_malformed,
     may_fail=True,
-    decompose=lambda node: reading.read(node.args[0], node.type, options_of(node.args[2])),
+    decompose=lambda node: ordinary.read(node.args[0], node.type, options_of(node.args[2])),
 )
 # (value, options)
 define("etlantic:to_json", 2, _write_rule, decompose=lambda node: writing.write(node.args[0], options_of(node.args[1])))
 
 # True only for RFC 8259 text. It may be false for such text too, unless its strings are empty and its numbers 0.
 define("internal:is_standard_json", 1, takes(t.String, returns=t.Boolean))
+# (text, type): for standard JSON in which every value is of its field's type, and no key is repeated.
+define("internal:decode_json", 2, lambda signature: signature.type_argument(1))
+# (text, path): the string, integer or boolean there, or null. The engine's parser may give null for other reasons.
+define("internal:json_scalar", 2, takes(t.String, returns=t.String), nulls=Nulls.STRICT)
 # The text of a standard JSON string, or null.
 define("internal:json_string", 1, takes(t.String, returns=t.String), nulls=Nulls.STRICT)
 # Escapes quotes, backslashes and control characters, with upper-case hexadecimal digits.

@@ -72,7 +72,7 @@ class Reader:
         if isinstance(target, t.Integer):
             return _integer(raw, target)
         text = tokens.unquoted(case(is_string(raw), raw))
-        return _fraction(raw, text, target) if target.is_numeric else self._moment(raw, text, target)
+        return _fraction(raw, text, target) if target.is_numeric else self.moment(raw, text, target)
 
     def fields(self, raw: Expr, target: t.Struct) -> tuple[dict[str, Expr], dict[str, Expr]]:
         """Each field's JSON, and its value. Of a repeated key, the last counts."""
@@ -97,7 +97,7 @@ class Reader:
         given = size(keep(raws, lambda raw: call("dtcs:not_eq", raw, "null")))
         return case(call("dtcs:eq", given, size(call("etlantic:array_compact", values))), values)
 
-    def _moment(self, raw: Expr, text: Expr, target: t.DataType) -> Expr:
+    def moment(self, raw: Expr, text: Expr, target: t.DataType) -> Expr:
         pattern = self.options.get(format_option(target))
         if pattern:
             value: Expr = call("etlantic:parse_datetime", text, pattern, type_literal(target), mode="null")
