@@ -198,8 +198,10 @@ CASES = [
     table(
         "every column of a select reads the old row",
         lambda t: t.select("a", (t.b > t.c).alias("x"), (-t.a).alias("y"), F.lit(0).alias("z"), (t.b + 1).alias("w")),
-        rows("a double, b int, c int", (1.0, 2, 3), (-9.0, 2, 1)),
-        expect=rows("a double, x boolean, y double, z int, w int", (1.0, False, -1.0, 0, 3), (-9.0, True, 9.0, 0, 3)),
+        rows("a double, b int, c int", (9.0, 2, 3), (1.0, None, 1)),
+        expect=rows(
+            "a double, x boolean, y double, z int, w int", (9.0, False, -9.0, 0, 3), (1.0, None, -1.0, 0, None)
+        ),
     ),
     table(
         "grouping joins nulls",
