@@ -9,6 +9,7 @@ marks a case `ordered`, `approx` (floats within the documented tolerance), `refu
 
 import contextlib
 import datetime as dt
+import functools
 import io
 import json
 import math
@@ -98,7 +99,15 @@ class Runner:
         self.names = {
             **{name: getattr(dt, name) for name in ("UTC", "date", "datetime", "timedelta", "timezone")},
             **{"spark": spark, "F": sql.functions, "T": sql.types, "Window": sql.Window, "Row": sql.Row},
-            **{"Decimal": Decimal, "namedtuple": namedtuple, "pa": pa, "pd": pd, "sys": sys, "printed": printed},
+            **{
+                "Decimal": Decimal,
+                "namedtuple": namedtuple,
+                "pa": pa,
+                "pd": pd,
+                "sys": sys,
+                "functools": functools,
+                "printed": printed,
+            },
             "StorageLevel": storage_level,
             "by_id": window.orderBy("id"),
             "by_o": window.orderBy("o"),

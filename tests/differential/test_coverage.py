@@ -51,9 +51,13 @@ def test_every_name_and_optional_argument_has_a_case(owner):
 @pytest.mark.parametrize("owner", OWNERS)
 def test_arguments_have_pysparks_names_and_order(owner):
     def named(function):
-        return [parameter.name for parameter in parameters(function) if parameter.kind == parameter.POSITIONAL_OR_KEYWORD]
+        return [
+            parameter.name for parameter in parameters(function) if parameter.kind == parameter.POSITIONAL_OR_KEYWORD
+        ]
 
-    different = [name for name, ours, theirs in shared_names(owner) if named(ours)[: len(named(theirs))] != named(theirs)]
+    different = [
+        name for name, ours, theirs in shared_names(owner) if named(ours)[: len(named(theirs))] != named(theirs)
+    ]
     assert different == []
 
 

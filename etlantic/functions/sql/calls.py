@@ -5,12 +5,14 @@ from __future__ import annotations
 import inspect
 import operator
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import attrs
 
 from etlantic import functions as F
 from etlantic.analysis import syntax as s
+from etlantic.analysis.naming import default_name
 from etlantic.analysis.scope import Scope
 from etlantic.catalog.registry import cast
 from etlantic.errors import Code, EtlanticError
@@ -28,6 +30,15 @@ def labelled(column: Column, label: str | Callable[..., str]) -> Column:
 
 def _cast(kind: str) -> Callable[[Column], Column]:
     return lambda value: value.cast(kind)
+
+
+def _count(first: Column, *others: Column) -> Column:
+    """With several arguments, the rows in which none is null."""
+    if not others:
+        return F.count(first)
+    complete = F.when(reduce(operator.and_, map(Column.isNotNull, others)), first)
+    names = ", ".join(default_name(column._syntax, nested=True) for column in (first, *others))
+    return labelled(F.count(complete), lambda name: f"count({names})")
 
 
 def _log(base: Column, value: Column | None = None) -> Column:
@@ -62,10 +73,14 @@ _RENAMED = {
     "ucase": "upper",
     "array_agg": "collect_list",
 }
+_LABELS = {name: name for name in {*_RENAMED, "mean", "pow"} - {"array_agg", "curdate", "dateadd"}} | {
+    "regexp": "REGEXP"
+}
 # Where SQL's name, defaults or order of arguments are not PySpark's.
 _SQL_FORMS: dict[str, Callable[..., Column]] = {
     **{kind: _cast(kind) for kind in _CAST_NAMES.split()},
     "+": lambda value: apply("(+ {0})", _positive, value),
+    "count": _count,
     "if": lambda test, yes, no: labelled(F.when(test, yes).otherwise(no), "(IF({0}, {1}, {2}))"),
     "locate": lambda part, whole, start=None: labelled(
         F.position(part, whole, F.lit(1) if start is None else start), "locate"
@@ -102,7 +117,7 @@ def call_function(name: str, args: Sequence[Any], *, distinct: bool = False, **o
         if isinstance(arg, Column) and _takes_plain_value(signature.parameters[parameter]):
             bound.arguments[parameter] = _plain(arg)
     result = function(*bound.args, **bound.kwargs)
-    return labelled(result, name) if name in _RENAMED or name == "pow" else result
+    return labelled(result, _LABELS[name]) if name in _LABELS else result
 
 
 def _takes_plain_value(parameter: inspect.Parameter) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, ClassVar
 
 from sqlglot import exp
@@ -53,7 +54,7 @@ def parse(text: str) -> exp.Expr:
     try:
         trees = _Parser(dialect=_SPARK).parse(_SPARK.tokenize(text), text)
         if len(trees) == 1 and trees[0] is not None:
-            return trees[0]
+            return trees[0].transform(lambda node: _one_string(node, text), copy=False)
     except RecursionError:
         raise EtlanticError(Code.LIMIT_EXCEEDED, "The SQL expression nests too deeply. Split it into steps.") from None
     except SqlglotError as error:
@@ -62,6 +63,17 @@ def parse(text: str) -> exp.Expr:
     raise EtlanticError(
         Code.BAD_ARGUMENT, f"Cannot read {text[:200]!r}{where}. Write one Spark SQL expression, such as 'a + 1 AS b'."
     )
+
+
+def _one_string(node: exp.Expr, text: str) -> exp.Expr:
+    """Adjacent strings are one string. sqlglot also splits at a doubled quote, which in Spark stands for a quote."""
+    if not (isinstance(node, exp.Concat) and all(part.is_string for part in node.expressions)):
+        return node
+    joined = node.expressions[0].this
+    for before, part in pairwise(node.expressions):
+        gap = text[before.meta["end"] : part.meta["start"] + 1]
+        joined += (gap[0] if gap in ("''", '""') else "") + part.this
+    return exp.Literal.string(joined)
 
 
 def spelling(node: exp.Expr) -> str:

@@ -46,9 +46,6 @@ _BINARY: dict[type[exp.Expr], Callable[[Column, Column], Column]] = {
     exp.DPipe: lambda a, b: F.concat(a, b),
 }
 _ADDITIVE = (exp.Add, exp.Sub, exp.DPipe)
-_EXTRACTED = {"week": "weekofyear", "dow": "dayofweek", "doy": "dayofyear"} | {
-    unit: unit for unit in ("year", "quarter", "month", "day", "dayofweek", "hour", "minute")
-}
 _NULL_OPTION = {"first": "ignorenulls", "last": "ignorenulls"} | dict.fromkeys(
     ("first_value", "last_value", "nth_value"), "ignoreNulls"
 )
@@ -133,10 +130,6 @@ class _Translator:
     @_visit.register
     def _bytes(self, node: exp.HexString) -> Column:
         return text(bytes.fromhex("0" * (len(node.this) % 2) + node.this))
-
-    @_visit.register
-    def _adjacent_strings(self, node: exp.Concat) -> Column:
-        return text("".join(part.this for part in node.expressions))
 
     @_visit.register
     def _lone_interval(self, node: exp.Interval) -> Column:
@@ -245,10 +238,7 @@ class _Translator:
 
     @_visit.register
     def _extract(self, node: exp.Extract) -> Recursion[Column]:
-        if (unit := node.name.lower()) not in _EXTRACTED:
-            raise _unsupported(node)
-        part = call_function(_EXTRACTED[unit], (yield self._columns([node.expression])))
-        return labelled(part, f"extract({unit} FROM {{0}})")
+        return F.extract(node.name.lower(), (yield self.column(node.expression)))
 
     @_visit.register
     def _substring(self, node: exp.Substring) -> Recursion[Column]:
