@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import duckdb
@@ -66,6 +67,15 @@ class DuckDBCompiler(Compiler[Connection]):
         if not isinstance(connection, Connection):
             raise EtlanticError(Code.BAD_ARGUMENT, "For the duckdb engine, connection= is a DuckDB connection.")
         return connection
+
+    def connection_to(self, place: Mapping[str, str]) -> AbstractContextManager[Any]:
+        if place.keys() != {"database"}:
+            return super().connection_to({name: value for name, value in place.items() if name != "database"})
+        try:
+            return duckdb.connect(place["database"], read_only=True)
+        except duckdb.Error:
+            message = "--database names no DuckDB database that can be opened. Check the path, and close its writer."
+        raise EtlanticError(Code.BAD_FILE, message)
 
     def from_arrow(self, data: pa.Table, schema: Schema, connection: Connection) -> Any:
         return data

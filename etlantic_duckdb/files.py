@@ -28,9 +28,9 @@ def _named(ours: t.DataType) -> str:
 
 class DuckDBFiles(Files[Connection]):
     def scan(self, scan: Scan, connection: Connection) -> Relation | None:
-        kinds = {part for _, found in scan.columns for part in found.parts()}
+        kinds = {part.kind for _, found in scan.columns for part in found.parts()}
         # DuckDB has no reader for Arrow files, and reads a duration in Parquet as a bare number.
-        if scan.format == "ipc" or (scan.format == "parquet" and t.Duration in kinds):
+        if scan.format == "ipc" or (scan.format == "parquet" and "duration" in kinds):
             return None if scan.partitions else _through_arrow(scan, connection)
         values: list[Any] = [[glob.escape(path) for path in scan.paths]]
 
@@ -69,6 +69,8 @@ class DuckDBFiles(Files[Connection]):
         return relation
 
     def scan_remote(self, remote: Remote, connection: Connection) -> Relation | None:
+        if remote.spark_options is not None:
+            return None
         uri = remote.uri + "**/[!_.]*" if remote.uri.endswith("/") else remote.uri
         if remote.format == "csv":
             text = f"FROM read_csv($1, all_varchar = true, skip = 0, delim = $2, header = $3, {_CSV})"
@@ -94,8 +96,8 @@ class DuckDBFiles(Files[Connection]):
                 values.append(sink.parquet_metadata)
                 options.append("KV_METADATA $2")
         elif sink.format == "csv":
-            values += [sink.csv["separator"], sink.csv["header"]]
-            options.append("DELIMITER $2, HEADER $3")
+            values += [sink.csv["separator"], sink.csv["header"], sink.csv["escape"]]
+            options.append("DELIMITER $2, HEADER $3, ESCAPE $4")
         if sink.compression:
             options.append(f"COMPRESSION {'uncompressed' if sink.compression == 'none' else sink.compression}")
         if sink.partition_by:

@@ -48,6 +48,8 @@ class PolarsFiles(Files[None]):
         )
 
     def scan_remote(self, remote: Remote, connection: None) -> pl.LazyFrame | None:
+        if remote.spark_options is not None:
+            return None
         if remote.format == "csv":
             return pl.scan_csv(
                 remote.uri, separator=remote.separator, has_header=remote.header, infer_schema=False, null_values=""
@@ -58,6 +60,8 @@ class PolarsFiles(Files[None]):
 
     def write(self, native: pl.LazyFrame, sink: Sink, connection: None) -> int | None:
         if sink.format == "json" or sink.mode != "overwrite" or (sink.is_folder and not sink.is_remote):
+            return None
+        if sink.format == "csv" and sink.csv["escape"] != '"':
             return None
         target: Any = sink.path
         if sink.is_folder:

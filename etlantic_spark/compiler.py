@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from types import MappingProxyType
 from typing import Any
 
@@ -74,6 +75,13 @@ class SparkCompiler(Compiler[SparkSession]):
             raise EtlanticError(Code.BAD_ARGUMENT, "For the spark engine, connection= is a SparkSession.")
         session: SparkSession = connection
         return session
+
+    def connection_to(self, place: Mapping[str, str]) -> AbstractContextManager[Any]:
+        if place.keys() == {"master", "remote"}:
+            raise EtlanticError(Code.BAD_ARGUMENT, "Give --master or --remote, not both.")
+        if not place or "database" in place:
+            return super().connection_to({name: value for name, value in place.items() if name == "database"})
+        return runtime.session_at(**place)
 
     def from_arrow(self, data: pa.Table, schema: Schema, connection: SparkSession) -> DataFrame:
         data = times.as_microseconds(data, schema)

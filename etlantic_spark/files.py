@@ -59,7 +59,7 @@ def _is_storable(columns: t.Struct) -> bool:
     """Spark matches names without case and expands `${...}` in them, and its Parquet lacks some of our types."""
     names = [[name.lower() for name in part.names] for part in columns.parts() if isinstance(part, t.Struct)]
     distinct = all(len(set(group)) == len(group) and all(group) and "${" not in "".join(group) for group in names)
-    return distinct and not {t.Time, t.Duration, t.Null} & set(columns.parts())
+    return distinct and not {"time", "duration", "null"} & {part.kind for part in columns.parts()}
 
 
 class SparkFiles(Files[SparkSession]):
@@ -92,6 +92,8 @@ class SparkFiles(Files[SparkSession]):
         return frame.selectExpr(*(_read(name, found, scan.format) for name, found in columns.fields))
 
     def scan_remote(self, remote: Remote, connection: SparkSession) -> DataFrame | None:
+        if remote.spark_options is not None:
+            return connection.read.load(remote.uri, remote.format, remote.spark_schema, **remote.spark_options)
         if remote.format == "ipc":
             return None
         options: dict[str, Any] = {"mode": "FAILFAST", "multiLine": remote.format != "jsonl"}
@@ -120,7 +122,7 @@ class SparkFiles(Files[SparkSession]):
             return None
         options: dict[str, Any] = dict(_WRITE_PARQUET if sink.format == "parquet" else _WRITE_TIMES)
         if sink.format == "csv":
-            options |= _CSV | {"header": sink.csv["header"], "sep": sink.csv["separator"]}
+            options |= _CSV | {"escape": sink.csv["escape"], "header": sink.csv["header"], "sep": sink.csv["separator"]}
         elif sink.format == "jsonl":
             options["ignoreNullFields"] = False
         if sink.compression:

@@ -24,18 +24,34 @@ def active_or_local_session() -> SparkSession:
         return SparkSession.active()
     except Exception:
         require_java()
-    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    settings: dict[str, Any] = {
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.host": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        # Spark logs a failed task with its row's values.
-        "spark.log.level": "OFF",
-        "spark.sql.shuffle.partitions": 2 * (os.cpu_count() or 1),
-        "spark.sql.session.timeZone": "UTC",
-    }
-    return builder.master("local[*]").appName("etlantic").config(map=settings).getOrCreate()
+    return _start("local[*]")
+
+
+def session_at(master: str | None = None, remote: str | None = None) -> SparkSession:
+    """A session of our own on a master or a Connect server. As a context manager, it stops at the end."""
+    if remote:
+        if not remote.startswith("sc://"):
+            raise EtlanticError(Code.BAD_ARGUMENT, "--remote takes a Spark Connect URL, such as sc://host:15002.")
+        return SparkSession.builder.remote(remote).create()
+    require_java()
+    # PySpark refuses to be given both.
+    os.environ.pop("SPARK_REMOTE", None)
+    return _start(master or "local[*]")
+
+
+def _start(master: str) -> SparkSession:
+    # Spark logs a failed task with its row's values.
+    settings: dict[str, Any] = {"spark.log.level": "OFF", "spark.ui.showConsoleProgress": "false"}
+    if master.startswith("local"):
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        settings |= {
+            "spark.driver.bindAddress": "127.0.0.1",
+            "spark.driver.host": "127.0.0.1",
+            "spark.ui.enabled": "false",
+            "spark.sql.shuffle.partitions": 2 * (os.cpu_count() or 1),
+            "spark.sql.session.timeZone": "UTC",
+        }
+    return SparkSession.builder.master(master).appName("etlantic").config(map=settings).getOrCreate()
 
 
 def require_java() -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from etlantic.backend.files import Files
@@ -68,6 +69,13 @@ class Compiler(ABC, Generic[Connection]):
     @abstractmethod
     def connect(self, connection: Any, natives: Sequence[Any]) -> Connection:
         """The user's `connection` if given, else the one that the `natives` belong to, else one of our own."""
+
+    def connection_to(self, place: Mapping[str, str]) -> AbstractContextManager[Any]:
+        """The `connection` for the command line's `database`, `master` or `remote`; None if it gives none."""
+        if place:
+            message = f"The {self.name} engine takes no --{next(iter(place))}. Choose another with --engine."
+            raise EtlanticError(Code.BAD_ARGUMENT, message)
+        return nullcontext()
 
     @abstractmethod
     def from_arrow(self, data: pa.Table, schema: Schema, connection: Connection) -> Any:

@@ -47,6 +47,9 @@ class Remote:
     uri: str
     separator: str = ","
     header: bool = True
+    # From `spark.read`. An engine that does not follow these exactly declines.
+    spark_options: Mapping[str, str] | None = None
+    spark_schema: str | None = None
 
 
 @attrs.frozen
@@ -61,7 +64,7 @@ class Sink:
     partition_by: tuple[str, ...] = ()
     compression: str | None = None
     mode: str = "overwrite"  # or append, ignore or error
-    csv: Mapping[str, Any] = attrs.field(factory=dict)  # separator and header
+    csv: Mapping[str, Any] = attrs.field(factory=dict)  # separator, header and escape
 
     @property
     def parquet_metadata(self) -> dict[str, str]:

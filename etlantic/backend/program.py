@@ -28,6 +28,8 @@ class Table:
     unreadable: Mapping[str, str] = attrs.field(factory=dict)
     # The files that `handle` will read when it runs, as `files.leases.Lease`s. Engines leave this alone.
     leases: frozenset[Any] = frozenset()
+    # False if running `handle` twice may give other rows, as with a sample.
+    is_repeatable: bool = True
 
 
 @attrs.frozen(eq=False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Self, overload
+from typing import TYPE_CHECKING, Any, Self, overload
 
 from etlantic.analysis import having, joins, relations
 from etlantic.analysis import syntax as s
@@ -24,6 +24,9 @@ from etlantic.facade.reshaping import Reshaping
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import Expr, FieldRef
 from etlantic.ir.schema import Field
+
+if TYPE_CHECKING:
+    from etlantic.facade.writer import DataFrameWriter
 
 Columns = Column | str | int | Sequence[Column | str | int]
 
@@ -48,6 +51,13 @@ class Frame(Actions, Hints, Gaps, Reshaping):
     """An immutable table. Each method checks names and types at once, and returns a new frame."""
 
     __slots__ = ()
+
+    @property
+    def write(self) -> DataFrameWriter:
+        """Writes files, as in PySpark. A local output appears only when it is complete."""
+        from etlantic.facade.writer import DataFrameWriter
+
+        return DataFrameWriter(self)
 
     @overload
     def __getitem__(self, item: str | int) -> Column: ...

@@ -18,6 +18,10 @@ def _folder(owner: int) -> str:
     return folder
 
 
+def remove_all() -> None:
+    shutil.rmtree(_folder(os.getpid()), ignore_errors=True)
+
+
 def scratch_path(suffix: str = "") -> str:
     folder = _folder(os.getpid())
     os.makedirs(folder, mode=0o700, exist_ok=True)

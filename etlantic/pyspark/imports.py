@@ -11,7 +11,9 @@ from typing import Any
 import etlantic.pyspark as sql
 from etlantic.errors import Code, EtlanticError
 from etlantic.facade.lacking import lacking, module_lacks
+from etlantic.facade.writer import DataFrameWriter
 from etlantic.pyspark import assertions
+from etlantic.pyspark.reader import DataFrameReader
 from etlantic.pyspark.session import set_default_engine
 
 # ETLantic has one exception class, and tells failures apart by their code.
@@ -50,6 +52,7 @@ def _contents() -> dict[str, Mapping[str, Any] | ModuleType]:
         "pyspark.sql.dataframe": _names(sql, "DataFrame"),
         "pyspark.sql.functions": sql.functions,
         "pyspark.sql.group": _names(sql, "GroupedData"),
+        "pyspark.sql.readwriter": {"DataFrameReader": DataFrameReader, "DataFrameWriter": DataFrameWriter},
         "pyspark.sql.session": _names(sql, "SparkSession"),
         "pyspark.sql.types": sql.types,
         "pyspark.sql.utils": _ERRORS,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from etlantic.analysis.dialect import PYSPARK_SESSION
 from etlantic.backend.discovery import Engine, get_compiler
@@ -17,6 +17,9 @@ from etlantic.runtime.inputs import open_input, open_session
 from etlantic.runtime.session import Dataset
 from etlantic.types.clock import machine_zone
 from etlantic.types.model import Int64
+
+if TYPE_CHECKING:
+    from etlantic.pyspark.reader import DataFrameReader
 
 ENGINE = "spark.etlantic.engine"
 # A range is held in memory, at eight bytes a row.
@@ -110,6 +113,15 @@ class SparkSession(Lacks):
                 Code.BAD_ARGUMENT, "There is no active session. Use SparkSession.builder.getOrCreate()."
             )
         return SparkSession._active
+
+    @property
+    def read(self) -> DataFrameReader:
+        from etlantic.pyspark.reader import DataFrameReader
+
+        return DataFrameReader(self)
+
+    def table(self, tableName: str) -> Frame:
+        return self.read.table(tableName)
 
     @property
     def sparkContext(self) -> _Context:

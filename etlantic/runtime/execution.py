@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import os
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -16,9 +16,11 @@ from etlantic.backend.failures import engine_errors, remember
 from etlantic.backend.lowering import refusal
 from etlantic.backend.planner import Planner
 from etlantic.backend.program import Program, Table
+from etlantic.backend.sharing import cut_at_shared_work, is_unrepeatable
 from etlantic.catalog.temporal.offsets import constant_offset
 from etlantic.catalog.temporal.ticks import SECOND
 from etlantic.errors import Code, EtlanticError, suggest
+from etlantic.files.options import File
 from etlantic.ir import relations as r
 from etlantic.ir.definition import Definition, InputPort, OutputPort
 from etlantic.ir.expressions import Call
@@ -27,6 +29,7 @@ from etlantic.ir.states import flattened, folded
 from etlantic.rewrites.states import without_states
 from etlantic.runtime.inputs import open_input, open_session
 from etlantic.runtime.session import Dataset, Session
+from etlantic.runtime.shared_work import SharedWork
 from etlantic.types.secrets import revealed
 from etlantic.types.values import Misfit, conform
 from etlantic.wire.versions import PLAN_IDENTITY, second_version_constructs
@@ -42,6 +45,10 @@ class Compiled:
     engine: str
     _program: Program
     _executable: Executable[Any]
+
+    @cached_property
+    def _is_repeatable(self) -> bool:
+        return not any(map(is_unrepeatable, r.steps(self._program.outputs.values())))
 
     def explain(self) -> str:
         """The SQL or engine plan as text. It shows no literal or parameter value."""
@@ -91,16 +98,23 @@ def execute(
     """Each output as a lazy dataset."""
     given = {port: table.schema for port, table in tables.items()}
     compiled = compile_definition(definition, session.compiler, session.zone, given)
-    handles = compiled._build(tables, {**values, **run_constants(session.zone)}, session)
+    values = {**values, **run_constants(session.zone)}
+    handles = compiled._build(tables, values, session)
     leases = frozenset().union(*(table.leases for table in tables.values()))
-    return {
-        port.name: Dataset(
-            session,
-            Table(handles[port.name], _detached(flattened(port.relation.schema)), leases=leases),
-            planned=port.relation.schema,
+    varying = [port for port, table in tables.items() if not table.is_repeatable]
+    repeatable = not varying and compiled._is_repeatable
+    parts = cut_at_shared_work(compiled._program, varying) if len(definition.outputs) > 1 else None
+    shared = parts and SharedWork(parts, tables, values, session)
+    datasets = {}
+    for port in definition.outputs:
+        table = Table(
+            handles[port.name], _detached(flattened(port.relation.schema)), leases=leases, is_repeatable=repeatable
         )
-        for port in definition.outputs
-    }
+        after_shared_work = partial(shared.output, port.name, table) if shared else None
+        datasets[port.name] = Dataset(
+            session, table, after_shared_work, bool(parts and parts.is_needed), port.relation.schema
+        )
+    return datasets
 
 
 def run_constants(zone: str) -> dict[str, Any]:
@@ -163,6 +177,9 @@ def run_definition(
         raise EtlanticError(Code.BAD_INPUT, f"`{definition.name}` also needs {', '.join(map(repr, absent))} as input.")
     values = bind_parameters(definition, params)
     session = open_session(inputs.values(), engine, connection, zone)
+    if any(isinstance(data, str | os.PathLike | File) for data in inputs.values()):
+        # Opening a text file reads it, and a refusal has to come first.
+        compile_definition(definition, session.compiler, session.zone)
     tables = {name: open_input(inputs[name], schema, session, f"Input {name!r}") for name, schema in ports.items()}
     return execute(definition, tables, values, session)
 

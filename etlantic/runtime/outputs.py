@@ -15,10 +15,10 @@ from etlantic.files.options import file_error, os_errors, remote_errors
 from etlantic.files.scratch import scratch_path
 from etlantic.files.tables import arrow_schema
 from etlantic.files.writing.destination import Destination
-from etlantic.files.writing.render import CsvStyle
 from etlantic.files.writing.staging import Staging
 from etlantic.files.writing.streams import write_empty_part, write_stream
 from etlantic.ir.schema import Schema
+from etlantic.ir.states import state_positions
 from etlantic.runtime.session import Dataset
 from etlantic.types import model as t
 
@@ -89,8 +89,7 @@ def _is_ordinary(schema: Schema, partition_by: Sequence[str]) -> bool:
             names and len(set(names)) == len(names) and all(name and "\0" not in name for name in names)
             for names in groups
         )
-        and not {t.Null, t.Duration, t.Time} & set(parts)
-        and not any(field.states for field in schema)
+        and not {"null", "duration", "time"} & {part.kind for part in parts}
         and all(schema[key].type.kind in ("string", "integer", "date", "boolean") for key in partition_by)
     )
 
@@ -98,7 +97,8 @@ def _is_ordinary(schema: Schema, partition_by: Sequence[str]) -> bool:
 def _write_remote(dataset: Dataset, destination: Destination) -> int:
     file, encoding, compiler = destination.file, destination.encoding, dataset.session.compiler
     rows = None
-    if encoding.csv == CsvStyle(encoding.csv.separator, encoding.csv.header):
+    has_tokens = encoding.format != "parquet" and state_positions(dataset.table.schema)
+    if not has_tokens and not (encoding.csv.null or encoding.csv.quote_all or encoding.csv.spreadsheet_safe):
         with remote_errors(file, compiler.name, "write"):
             sink = _sink(destination, file.path, dataset.table.schema, destination.mode)
             rows = compiler.files.write(dataset.exported(), sink, dataset.session.connection)
@@ -122,7 +122,7 @@ def _sink(destination: Destination, path: str, schema: Schema, mode: str) -> Sin
         file.partition_by,
         encoding.compression,
         mode,
-        {"separator": encoding.csv.separator, "header": encoding.csv.header},
+        {"separator": encoding.csv.separator, "header": encoding.csv.header, "escape": encoding.csv.escape},
     )
 
 

@@ -18,6 +18,7 @@ from etlantic.files.reading.locate import Located
 from etlantic.files.scratch import scratch_path
 from etlantic.files.text.encoding import chunks, is_gzip
 from etlantic.ir.schema import Field, Schema
+from etlantic.ir.states import state_column
 from etlantic.types import model as t
 from etlantic.types.arrow import from_arrow_type, to_arrow_type
 from etlantic.types.promotion import widens
@@ -35,8 +36,9 @@ class ColumnarFiles:
         self._stored = list(in_order(self._stored_schema, range(len(self._paths))))
         self.unreadable: dict[str, str] = {}
         found = self._merged_types()
+        wanted = {*self._declared, *map(state_column, self._declared)}
         if self._declared and self._declared.keys() <= {*found, *(key for keys in located.partitions for key in keys)}:
-            found = {name: kind for name, kind in found.items() if name in self._declared} or found
+            found = {name: kind for name, kind in found.items() if name in wanted} or found
         self.schema = Schema(Field(name, kind) for name, kind in found.items())
 
     @contextlib.contextmanager

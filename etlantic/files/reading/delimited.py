@@ -16,7 +16,7 @@ from etlantic.errors import Code, EtlanticError, suggest
 from etlantic.files.options import File, file_error
 from etlantic.files.reading.text_file import Batch, Layout, all_blocks, name_tells_compression
 from etlantic.files.text import inference, names
-from etlantic.files.text.cells import Cells, Token, parse_json, read_column, token_in
+from etlantic.files.text.cells import Cells, parse_json, read_column
 from etlantic.files.text.dialect import Dialect, detect_dialect
 from etlantic.files.text.encoding import decode, detect_encoding, is_utf8, marked_encoding, utf8_chunks, whole_lines
 from etlantic.files.text.plain import matches_whole, plain_pattern
@@ -24,6 +24,7 @@ from etlantic.files.text.records import STRAY_QUOTE, UNCLOSED_QUOTE, Lines, Reco
 from etlantic.files.text.spelling import Spelling, Survey
 from etlantic.ir.schema import Field
 from etlantic.types import model as t
+from etlantic.types.states import MISSING_TAG, tag_of
 from etlantic.types.values import Misfit
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totaal|totale):?", re.I)
@@ -39,10 +40,14 @@ class DelimitedFile:
         encoding = self._file.encoding or detect_encoding(self.path)
         return detect_dialect(self.path, self._file, encoding, self._wanted)
 
+    @property
+    def labels(self) -> list[str]:
+        return names.usable(self._dialect.header)
+
     def infer(self, *, whole: bool) -> t.Struct:
         header = self._dialect.header
         found: list[t.DataType] = [t.Null] * len(header)
-        labels = names.usable(header)
+        labels = self.labels
         spellings = self._spellings(range(len(header)))
         for rows in self._rows() if whole else islice(self._split(_SAMPLE_BYTES), 1):
             for at, spelling in enumerate(spellings):
@@ -101,7 +106,7 @@ class DelimitedFile:
         def is_plain(block: bytes) -> bool:
             nonlocal quoted_newlines
             block = block if block.endswith(b"\n") or not block else block + ending.encode()
-            if _has_blank_row(block, separator):
+            if _has_blank_row(block, separator) or (any(field.states for field in fields) and b"$dtcs" in block):
                 return False
             if matches_whole(block, one_line):
                 return True
@@ -245,11 +250,11 @@ def _read(rows: pa.Table, at: int | None, field: Field, spelling: Spelling) -> C
     texts = pa.nulls(len(rows), pa.string()) if at is None else _column(rows, at)
     tokens = {}
     if at is None and "missing" in field.states:
-        tokens = dict.fromkeys(range(len(rows)), Token("missing"))
+        tokens = dict.fromkeys(range(len(rows)), MISSING_TAG)
     elif field.states:
         for row in pc.indices_nonzero(pc.match_substring(texts, '"$dtcs"')).to_pylist():
             with contextlib.suppress(Misfit):
-                if token := token_in(parse_json(texts[row].as_py())):
+                if token := tag_of(parse_json(texts[row].as_py())):
                     tokens[row] = token
     if tokens:
         texts = pc.if_else(pa.array([row in tokens for row in range(len(texts))]), None, texts)

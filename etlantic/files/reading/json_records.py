@@ -16,13 +16,14 @@ from etlantic.files.options import File, file_error, format_of
 from etlantic.files.reading.json_pattern import line_pattern
 from etlantic.files.reading.text_file import Batch, Layout, all_blocks, name_tells_compression
 from etlantic.files.text import inference
-from etlantic.files.text.cells import JSON, Cells, Token, read_value, token_in, values_named
+from etlantic.files.text.cells import JSON, Cells, read_value, values_named
 from etlantic.files.text.encoding import chunks, decode, detect_encoding, marked_encoding, utf8_chunks, whole_lines
 from etlantic.files.text.plain import matches_whole
 from etlantic.files.text.spelling import Spelling, Survey
 from etlantic.ir.schema import Field
 from etlantic.types import model as t
 from etlantic.types.arrow import to_arrow_type
+from etlantic.types.states import MISSING_TAG, tag_of
 from etlantic.types.values import Misfit
 
 _BATCH_ROWS = 1 << 14
@@ -197,13 +198,13 @@ def _texts(value: Any, target: t.DataType) -> list[str]:
 
 def _read(records: Sequence[_Record], field: Field, spelling: Spelling) -> Cells:
     values: list[Any] = []
-    notes: dict[int, Misfit | Token] = {}
+    notes: dict[int, Misfit | str] = {}
     for row, record in enumerate(records):
         value, typed = record.values.get(field.name, _ABSENT), None
         if value is _ABSENT:
             if "missing" in field.states:
-                notes[row] = Token("missing")
-        elif field.states and (token := token_in(value)):
+                notes[row] = MISSING_TAG
+        elif field.states and (token := tag_of(value)):
             notes[row] = token
         else:
             try:

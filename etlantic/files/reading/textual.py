@@ -17,9 +17,9 @@ from etlantic.files.reading.json_records import JsonFile
 from etlantic.files.reading.locate import Located
 from etlantic.files.reading.text_file import Batch, Layout, TextFile
 from etlantic.files.text import inference
-from etlantic.files.text.cells import Token
 from etlantic.files.text.numbers import Ambiguous, Unsettled
 from etlantic.ir.schema import Field, Schema
+from etlantic.ir.states import flattened, invalid_tag
 from etlantic.types import model as t
 from etlantic.types.values import Misfit
 
@@ -32,7 +32,8 @@ class TextFiles:
         # What has been proved about each file, for the fields of `schema`.
         self._layouts: dict[int, Layout | None] = {}
         self.unreadable: Mapping[str, str] = {}
-        self.schema = contract or self._inferred()
+        self._fields = (contract or self._inferred()).fields
+        self.schema = flattened(Schema(self._fields))
 
     def _inferred(self) -> Schema:
         """The first rows' types hold if the file can be proved plain for them. Otherwise every row has a say."""
@@ -50,7 +51,7 @@ class TextFiles:
     def native(self) -> tuple[Scan, Schema] | None:
         first = None
         for position, file in enumerate(self._files):
-            layout = self._layouts[position] if position in self._layouts else file.prove(self.schema.fields)
+            layout = self._layouts[position] if position in self._layouts else file.prove(self._fields)
             first = first or layout
             if (
                 not layout
@@ -61,7 +62,7 @@ class TextFiles:
             first = layout if layout.quoted_newlines else first
         assert first
         paths = tuple(os.path.abspath(file.path) for file in self._files)
-        picked = dict(zip(first.picks, self.schema, strict=True))
+        picked = dict(zip(first.picks, self._fields, strict=True))
         # No contract can ask for these, so it does not matter what a file calls its other columns.
         fields = (picked.get(at) or Field(f"\0{at}", kind) for at, (_, kind) in enumerate(first.columns))
         schema = Schema(Field(field.name, field.type, field.nullable) for field in fields)
@@ -69,25 +70,47 @@ class TextFiles:
 
     def pieces(self, position: int) -> Iterator[tuple[list[pa.Array], int]]:
         file = self._files[position]
-        for batch in file.batches(self.schema.fields):
-            _raise_first_problem(file.path, batch, self.schema.fields)
-            yield [cells.values for cells in batch.columns], batch.rows
+        for batch in file.batches(self._fields):
+            _raise_first_problem(file.path, batch, self._fields)
+            yield list(_flat_columns(file.path, batch, self._fields)), batch.rows
 
 
 def _fields(columns: t.Struct) -> list[Field]:
     return [Field(name, kind) for name, kind in columns.fields]
 
 
+def _flat_columns(path: str, batch: Batch, fields: Sequence[Field]) -> Iterator[pa.Array]:
+    """Each field's values and, if it has states, its tags. Nothing in a faulty row is trusted."""
+    name = os.path.basename(path)
+    faulty = pa.array([row in batch.faults for row in range(batch.rows)]) if batch.faults else None
+    for field, (values, notes) in zip(fields, batch.columns, strict=True):
+        yield values if faulty is None else pc.if_else(faulty, None, values)
+        if field.states:
+            tags: list[str | None] = [None] * batch.rows
+            for row, note in notes.items():
+                place = f"{name}, line {batch.line_of(row)}, column {field.name!r}" if isinstance(note, Misfit) else ""
+                tags[row] = note if isinstance(note, str) else invalid_tag(f"{place}: {note}")
+            for row, why in batch.faults.items():
+                tags[row] = (
+                    invalid_tag(f"{name}, line {batch.line_of(row)}: {why}") if "invalid" in field.states else None
+                )
+            yield pa.array(tags, pa.string())
+
+
 def _raise_first_problem(path: str, batch: Batch, fields: Sequence[Field]) -> None:
-    problems: list[tuple[int, int, Misfit | Token | None]] = [
-        (row, -1, Misfit(why)) for row, why in batch.faults.items()
-    ]
+    """A bad cell is no problem in a field that may be invalid, nor a faulty row if every field can do without it."""
+    tolerant = ["invalid" in field.states for field in fields]
+    problems: list[tuple[int, int, Misfit | None]] = []
+    if not (any(tolerant) and all(ok or field.nullable for ok, field in zip(tolerant, fields, strict=True))):
+        problems += [(row, -1, Misfit(why)) for row, why in batch.faults.items()]
     for column, (field, (values, notes)) in enumerate(zip(fields, batch.columns, strict=True)):
-        if notes:
-            problems.append((min(notes), column, notes[min(notes)]))
+        fatal = Ambiguous if tolerant[column] else Misfit
+        problems += [
+            (row, column, note) for row, note in notes.items() if isinstance(note, fatal) and row not in batch.faults
+        ]
         if values.null_count > len(notes) and not field.nullable:
-            nulls = pc.indices_nonzero(values.is_null())[: len(notes) + 1].to_pylist()
-            problems.append((next(row for row in nulls if row not in notes), column, None))
+            nulls = pc.indices_nonzero(values.is_null())[: len(notes) + len(batch.faults) + 1].to_pylist()
+            problems += [(row, column, None) for row in nulls if row not in notes and row not in batch.faults]
     if not problems:
         return
     row, column, problem = min(problems, key=lambda found: found[:2])

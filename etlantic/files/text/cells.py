@@ -17,6 +17,7 @@ from etlantic.files.text.plain import plain_pattern
 from etlantic.files.text.spelling import Spelling
 from etlantic.types import model as t
 from etlantic.types.arrow import to_arrow_type
+from etlantic.types.states import tag_of
 from etlantic.types.values import Misfit, conform
 
 _TRUE = "true t yes y on 1 1.0 wahr ja vrai oui verdadero verdadeiro vero waar sí si"
@@ -24,18 +25,11 @@ _FALSE = "false f no n off 0 0.0 falsch nein faux non falso onwaar nee"
 _BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 
 
-class Token(NamedTuple):
-    """A value that the file itself marks as missing or invalid."""
-
-    state: str
-    reason: str | None = None
-
-
 class Cells(NamedTuple):
-    """A typed column. It is null in the rows that `notes` has something to say about."""
+    """A typed column. It is null in the rows that have a note: why the cell is bad, or its state's tag."""
 
     values: pa.Array
-    notes: dict[int, Misfit | Token]
+    notes: dict[int, Misfit | str]
 
 
 class JsonFraction(str):
@@ -43,13 +37,6 @@ class JsonFraction(str):
 
 
 JSON = json.JSONDecoder(parse_float=JsonFraction, parse_constant=JsonFraction, strict=False)
-
-
-def token_in(value: object) -> Token | None:
-    if isinstance(value, dict) and value.get("$dtcs") in ("missing", "invalid"):
-        reason = value.get("reason")
-        return Token(value["$dtcs"], reason if isinstance(reason, str) else None)
-    return None
 
 
 def parse_json(text: str) -> Any:
@@ -118,17 +105,17 @@ def read_value(value: Any, target: t.DataType, spelling: Spelling) -> Any:
         return value
     if kind is bool and target is t.Boolean:
         return value
-    if token := token_in(value):
-        raise Misfit(f"it is marked {token.state}, which the contract does not allow there")
+    if tag := tag_of(value):
+        raise Misfit(f"it is marked {tag.partition(':')[0]}, which the contract does not allow there")
     if target is t.String:
-        return conform(_as_json(value), target)
+        return conform(as_json(value), target)
     if kind is list or kind is dict:
         return _read_nested(value, target, spelling)
     if target.is_numeric and kind is not bool:
         if kind is JsonFraction and value[-1].isalpha():
             return read_number(value, target, ".")
         return exact_number(str(value), target)
-    return read_cell(_as_json(value), target, spelling)
+    return read_cell(as_json(value), target, spelling)
 
 
 def _read_nested(value: Any, target: t.DataType, spelling: Spelling) -> Any:
@@ -156,11 +143,11 @@ def values_named(wanted: tuple[str, ...], record: dict[str, Any]) -> dict[str, A
     return record | {name: record[key] for name, key in renames} if renames else record
 
 
-def _as_json(value: Any) -> str:
+def as_json(value: Any) -> str:
     if isinstance(value, list):
-        return f"[{','.join(map(_as_json, value))}]"
+        return f"[{','.join(map(as_json, value))}]"
     if isinstance(value, dict):
-        return f"{{{','.join(f'{_as_json(key)}:{_as_json(item)}' for key, item in value.items())}}}"
+        return f"{{{','.join(f'{as_json(key)}:{as_json(item)}' for key, item in value.items())}}}"
     return str(value) if isinstance(value, JsonFraction) else json.dumps(value, ensure_ascii=False)
 
 
@@ -187,7 +174,7 @@ def read_column(texts: pa.Array, target: t.DataType, spelling: Spelling, *, stop
             parsed.append(None)
             misfits[at] = misfit.with_traceback(None)
     rest = pa.array(parsed, arrow_type).take(others.indices)
-    notes: dict[int, Misfit | Token] = {}
+    notes: dict[int, Misfit | str] = {}
     if misfits:
         notes = {row: misfits[at] for row, at in enumerate(others.indices.to_pylist()) if at in misfits}
     return Cells(rest if values.null_count == len(values) else pc.coalesce(values, rest), notes)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import datetime as dt
 import decimal
 import re
-import zoneinfo
 from collections.abc import Callable
 
 from etlantic.files.text.numbers import Ambiguous, Unsettled
 from etlantic.types import model as t
+from etlantic.types.clock import zone_info
 from etlantic.types.values import Misfit
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
@@ -134,13 +134,9 @@ def _offset(parts: dict[str, str]) -> dt.tzinfo | None:
     return dt.timezone(-size if parts["sign"] == "-" else size)
 
 
-def zone_named(name: str) -> dt.tzinfo:
-    return zoneinfo.ZoneInfo(name) if name[0] not in "+-" else dt.datetime.strptime(name, "%z").tzinfo or dt.UTC
-
-
 def as_type(moment: dt.datetime, target: t.DataType, time_zone: str | None) -> dt.date | dt.datetime:
     """`moment` as a date or datetime. No time or offset is dropped, and none is made up without `time_zone`."""
-    zone = zone_named(time_zone) if time_zone else None
+    zone = zone_info(time_zone) if time_zone else None
     try:
         if isinstance(target, t.Datetime) and target.zone:
             if moment.tzinfo is None and zone is None:

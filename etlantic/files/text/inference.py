@@ -8,11 +8,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etlantic.files.text.cells import JsonFraction, read_column, token_in
+from etlantic.files.text.cells import JsonFraction, read_column
 from etlantic.files.text.numbers import Ambiguous
 from etlantic.files.text.spelling import Spelling
 from etlantic.types import model as t
 from etlantic.types.parsing import MAX_TYPE_DEPTH
+from etlantic.types.states import tag_of
 from etlantic.types.values import Misfit
 
 _NUMBER_LIKE = r"^[-+−–\d.,'’()eE \x{a0}\x{202f}\x{2009}]+$|^\s*(?i:[-+]?(?:nan|inf|infinity))\s*$"
@@ -80,7 +81,7 @@ def type_of_texts(texts: pa.Array, spelling: Spelling, place: str) -> t.DataType
 
 def type_of_value(value: Any, depth: int = 0) -> t.DataType:
     """The type of a parsed JSON value. JSON has types of its own, so its strings stay strings."""
-    if value is None or token_in(value):
+    if value is None or tag_of(value):
         return t.Null
     if isinstance(value, list) and depth < MAX_TYPE_DEPTH - 1:
         element: t.DataType = t.Null

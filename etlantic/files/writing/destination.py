@@ -11,6 +11,7 @@ from etlantic.files.options import File, file_error, format_of
 from etlantic.files.writing.formats import Encoding
 from etlantic.files.writing.render import CsvStyle
 from etlantic.ir.schema import Schema
+from etlantic.ir.states import state_column
 
 _COMPRESSIONS = {"parquet": ("none", "gzip", "snappy", "zstd"), "ipc": ("none", "zstd")}
 _PARTITION_KINDS = ("string", "integer", "date", "boolean", "decimal", "float", "datetime")
@@ -69,7 +70,12 @@ class Destination:
                 raise EtlanticError(
                     Code.UNKNOWN_COLUMN, f"There is no column {key!r} to partition by. {suggest(key, names)}"
                 )
-            if schema[key].type.kind not in _PARTITION_KINDS or schema[key].states or keys.count(key) > 1:
+            if (
+                schema[key].type.kind not in _PARTITION_KINDS
+                or schema[key].states
+                or state_column(key) in names
+                or keys.count(key) > 1
+            ):
                 raise EtlanticError(
                     Code.WRONG_TYPE, f"Column {key!r} cannot name folders. Partition once by a plain column."
                 )

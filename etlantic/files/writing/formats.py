@@ -10,7 +10,8 @@ import attrs
 import pyarrow as pa
 
 from etlantic.files.writing import render
-from etlantic.ir.schema import Schema
+from etlantic.ir.schema import Field, Schema
+from etlantic.ir.states import folded, state_positions
 from etlantic.types import model as t
 
 _ROW_GROUP_BYTES = 32 << 20
@@ -79,13 +80,14 @@ class _Columnar(FileWriter):
 
 class _Text(FileWriter):
     def __init__(self, path: Path, encoding: Encoding, schema: Schema) -> None:
-        self._encoding, self._schema, self._is_empty = encoding, schema, True
+        self._encoding, self._schema, self._is_empty = encoding, folded(schema), True
+        self._states = state_positions(schema)
         self._sink = pa.OSFile(str(path), "wb")
         if encoding.format == "json":
             self._write(b"[")
         elif encoding.format == "csv" and encoding.csv.header:
-            names = [pa.array([name]) for name in schema.names]
-            self._write(render.as_bytes(encoding.csv.lines(names, [t.String] * len(names))))
+            names = [pa.array([name]) for name in self._schema.names]
+            self._write(render.as_bytes(encoding.csv.lines(names, [Field("", t.String)] * len(names))))
         else:
             self._write(b"")
 
@@ -97,15 +99,19 @@ class _Text(FileWriter):
         self._sink.write(self._packed(data))
 
     def encode(self, rows: pa.Table) -> bytes | pa.Buffer:
-        columns = [
-            (column.combine_chunks(), field.type) for column, field in zip(rows.columns, self._schema, strict=True)
-        ]
-        if self._encoding.format == "csv":
-            texts = [render.as_text(*column) for column in columns]
-            return self._packed(render.as_bytes(self._encoding.csv.lines(texts, [kind for _, kind in columns])))
-        members = [render.as_json(*column) for column in columns]
-        if self._encoding.omits_nulls:
-            members = [render.where_present(values, text) for (values, _), text in zip(columns, members, strict=True)]
+        positions = [at for at in range(rows.num_columns) if at not in self._states.values()]
+        is_csv = self._encoding.format == "csv"
+        members = []
+        for at, field in zip(positions, self._schema, strict=True):
+            values = rows[at].combine_chunks()
+            texts = (render.as_text if is_csv else render.as_json)(values, field.type)
+            if self._encoding.omits_nulls:
+                texts = render.where_present(values, texts)
+            if at in self._states:
+                texts = render.with_tokens(texts, rows[self._states[at]].combine_chunks(), omit_missing=not is_csv)
+            members.append(texts)
+        if is_csv:
+            return self._packed(render.as_bytes(self._encoding.csv.lines(members, self._schema)))
         objects = render.json_objects(self._schema.names, members, len(rows))
         if self._encoding.format == "jsonl":
             return self._packed(render.as_bytes(objects))

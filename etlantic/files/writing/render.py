@@ -5,14 +5,16 @@ from __future__ import annotations
 import base64
 import decimal
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import attrs
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etlantic.ir.schema import Field
 from etlantic.types import model as t
+from etlantic.types.states import INVALID_PREFIX, MISSING_TAG
 
 # A spreadsheet skips spaces, then takes these and their full-width forms as the start of a formula.
 _FORMULA = r"^(?:[\t\r\n]|[\s\x{a0}\x{feff}]*[-=+@＝＋－＠])"
@@ -42,7 +44,7 @@ def as_text(values: pa.Array, kind: t.DataType) -> pa.Array:
         return pc.if_else(values.is_null(), None, as_json(values, kind))
     if kind is t.Binary:
         return _each_distinct(values, lambda data: base64.b64encode(data).decode())
-    if kind is t.Duration:
+    if kind.kind == "duration":
         return _each_distinct(values.cast(pa.int64()), _duration)
     if isinstance(kind, t.Datetime) or kind is t.Time:
         naive = values if kind is t.Time else values.cast(pa.timestamp("us"))
@@ -116,23 +118,23 @@ class CsvStyle:
     # A row of nulls would read as a blank one, so it gets a pair of quotes.
     marks_null_rows: bool = True
 
-    def lines(self, columns: Sequence[pa.Array], kinds: Sequence[t.DataType]) -> pa.Array:
+    def lines(self, columns: Sequence[pa.Array], fields: Iterable[Field]) -> pa.Array:
         """`columns` are already text."""
-        cells = [self._cell(texts, kind) for texts, kind in zip(columns, kinds, strict=True)]
+        cells = [self._cell(texts, field) for texts, field in zip(columns, fields, strict=True)]
         lines = pc.binary_join_element_wise(*cells, self.separator)
         if self.marks_null_rows and all(column.null_count for column in columns):
             blank = self.separator * (len(cells) - 1)
             lines = pc.if_else(pc.equal(lines, blank), f'""{blank}', lines)
         return lines
 
-    def _cell(self, texts: pa.Array, kind: t.DataType) -> pa.Array:
-        free_text = kind.is_nested or kind in (t.String, t.Binary, t.Duration)
+    def _cell(self, texts: pa.Array, field: Field) -> pa.Array:
+        free_text = field.type.is_nested or field.type.kind in ("string", "binary", "duration")
         if self.spreadsheet_safe and free_text:
             # Quoted too, so that a spreadsheet that expects another separator does not split the text.
             texts = self._quoted(_where(texts, _FORMULA, lambda formulas: _concat("'", formulas)))
         elif self.quote_all:
             return self._quoted(texts.fill_null(self.null))
-        elif free_text or self.separator not in ",;\t|":
+        elif free_text or field.states or self.separator not in ",;\t|":
             separator = "".join(f"\\x{{{ord(char):x}}}" for char in self.separator)
             texts = _where(texts, rf'["\r\n]|{separator}|^\s*$|^```', self._quoted)
         return texts.fill_null(self.null)
@@ -152,3 +154,15 @@ def as_bytes(lines: pa.Array, before: str = "", after: str = "\n") -> pa.Buffer:
 
 def where_present(values: pa.Array, texts: pa.Array) -> pa.Array:
     return pc.if_else(values.is_null(), None, texts)
+
+
+def with_tokens(texts: pa.Array, tags: pa.Array, *, omit_missing: bool) -> pa.Array:
+    """`texts`, with a `$dtcs` token wherever `tags` says missing or invalid."""
+
+    def token(tag: str) -> str:
+        reason = {"reason": tag.removeprefix(INVALID_PREFIX)} if tag.startswith(INVALID_PREFIX) else {}
+        return json.dumps({"$dtcs": tag.partition(":")[0], **reason}, ensure_ascii=False, separators=(",", ":"))
+
+    tags = tags.cast(pa.string())
+    texts = pc.coalesce(_each_distinct(tags, token), texts)
+    return pc.if_else(pc.equal(tags, MISSING_TAG).fill_null(False), None, texts) if omit_missing else texts

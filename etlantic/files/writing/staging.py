@@ -25,6 +25,8 @@ if sys.platform != "win32":
 
 # Hidden from globs and from every engine's folder reader.
 _PREFIX = ".etlantic-staging-"
+_in_use: set[Path] = set()
+_renaming = threading.Lock()
 
 
 @attrs.define
@@ -64,6 +66,8 @@ class Staging:
         parent = next(folder for folder in target.parents if folder.exists())
         _remove_abandoned(parent)
         folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+        _in_use.add(folder)
+        self._cleanup.callback(_in_use.discard, folder)
         self._cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
         self._cleanup.enter_context(_locked(folder))
         (folder / "locked").touch()
@@ -75,10 +79,17 @@ class Staging:
             if error is None:
                 for move in self._moves:
                     _flush(move.new)
-                with _uninterrupted(), contextlib.ExitStack() as undo:
+                with _uninterrupted(), _renaming, contextlib.ExitStack() as undo:
                     for move in self._moves:
                         (_add if move.append and move.target.exists() else _replace)(move, undo)
                     undo.pop_all()
+
+
+def abandon_all() -> None:
+    """For a process that is about to exit: lets renames that have begun finish, and allows no more."""
+    _renaming.acquire()
+    for folder in list(_in_use):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _check_replaceable(target: Path, shown: str, append: bool) -> None:

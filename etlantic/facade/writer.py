@@ -1,0 +1,144 @@
+"""`frame.write`, with PySpark's interface."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Self
+
+import attrs
+
+from etlantic.analysis.dialect import PYSPARK
+from etlantic.errors import Code, EtlanticError
+from etlantic.facade.frame_base import step
+from etlantic.facade.io_options import HasOptions
+from etlantic.files.options import File, format_of
+from etlantic.files.writing.destination import Destination
+from etlantic.runtime.execution import evaluate
+from etlantic.runtime.outputs import write_outputs
+from etlantic.types import model as t
+
+if TYPE_CHECKING:
+    from etlantic.facade.frame import Frame
+
+Path = str | os.PathLike[str]
+Names = str | Sequence[str]
+
+_MODES = {"overwrite": "overwrite", "append": "append", "ignore": "ignore", "error": "error", "errorifexists": "error"}
+_SPARK_TIME = "yyyy-MM-dd'T'HH:mm:ss.SSS"
+
+
+def _defaults(as_spark: bool) -> dict[str, dict[str, Any]]:
+    text = {"compression": None, "dateFormat": None, "timestampFormat": _SPARK_TIME + "XXX" if as_spark else None}
+    csv = {"sep": ",", "header": not as_spark, "escape": "\\" if as_spark else '"', "nullValue": "", "quoteAll": False}
+    trims = dict.fromkeys(("ignoreLeadingWhiteSpace", "ignoreTrailingWhiteSpace"), as_spark)
+    return {
+        "parquet": {"compression": None},
+        "csv": text | csv | trims | {"spreadsheetSafe": False},
+        "json": text | {"ignoreNullFields": as_spark},
+        "arrow": {"compression": None},
+    }
+
+
+class DataFrameWriter(HasOptions):
+    """A `pyspark` frame writes a folder, with Spark's defaults. A portable one writes what `et.write` would."""
+
+    def __init__(self, frame: Frame) -> None:
+        super().__init__()
+        self._frame, self._mode, self._is_format_chosen = frame, "error", False
+        self._keys: list[str] = []
+
+    def format(self, source: str) -> Self:
+        self._is_format_chosen = True
+        return super().format(source)
+
+    def mode(self, saveMode: str | None) -> Self:
+        if saveMode is not None and saveMode.lower() not in _MODES:
+            raise EtlanticError(Code.BAD_ARGUMENT, f"The modes are {', '.join(_MODES)}.")
+        self._mode = _MODES[(saveMode or self._mode).lower()]
+        return self
+
+    def partitionBy(self, *cols: Names) -> Self:
+        self._keys = [name for names in cols for name in ([names] if isinstance(names, str) else names)]
+        return self
+
+    def parquet(self, path: Path, mode: str | None = None, partitionBy: Names | None = None, **options: object) -> None:
+        self.save(path, "parquet", mode, partitionBy, **options)
+
+    def csv(self, path: Path, mode: str | None = None, **options: Any) -> None:
+        self.save(path, "csv", mode, **options)
+
+    def json(self, path: Path, mode: str | None = None, **options: Any) -> None:
+        """JSON Lines, as in Spark."""
+        self.save(path, "json", mode, **options)
+
+    def saveAsTable(self, *args: object, **options: object) -> None:
+        raise EtlanticError(Code.UNSUPPORTED_NAME, "ETLantic writes files. To fill a table, use `frame.to_native()`.")
+
+    insertInto = saveAsTable
+
+    @step
+    def save(
+        self,
+        path: Path,
+        format: str | None = None,
+        mode: str | None = None,
+        partitionBy: Names | None = None,
+        **options: object,
+    ) -> None:
+        as_spark = self._frame._dialect.name == PYSPARK.name
+        named = None if as_spark or self._is_format_chosen else format_of(os.fspath(path))
+        if not format and named == "tsv":
+            self._options.setdefault("sep", "\t")
+        self.format(format or {"tsv": "csv", "jsonl": "json", "ipc": "arrow"}.get(named or "", named) or self._format)
+        settings = (
+            self.mode(mode).partitionBy(partitionBy or self._keys).options(**options)._settings(_defaults(as_spark))
+        )
+        keys = [self._frame._field(t.quote_name(key)).name for key in self._keys]
+        file = File(
+            os.path.join(path, "") if as_spark else path,
+            format={"json": "jsonl", "arrow": "ipc"}.get(self._format, self._format),
+            partition_by=keys,
+            compression=(chosen := settings["compression"]) and chosen.lower().replace("uncompressed", "none"),
+        )
+        if self._format == "csv":
+            file = attrs.evolve(
+                file,
+                separator=settings["sep"],
+                header=settings["header"],
+                escape=settings["escape"],
+                null=settings["nullValue"],
+                spreadsheet_safe=settings["spreadsheetSafe"],
+            )
+        destination = Destination.of(file, self._mode)
+        style = attrs.evolve(
+            destination.encoding.csv, quote_all=settings.get("quoteAll", False), marks_null_rows=not as_spark
+        )
+        encoding = attrs.evolve(destination.encoding, csv=style, omits_nulls=settings.get("ignoreNullFields", False))
+        destination = attrs.evolve(destination, encoding=encoding, suffix=destination.suffix.replace("jsonl", "json"))
+        destination.check(self._frame._relation.schema)
+        frame = self._spelled(settings, keys, as_spark) if "dateFormat" in settings else self._frame
+        write_outputs([(evaluate(frame._relation), destination)])
+
+    def _spelled(self, settings: dict[str, Any], keys: Sequence[str], as_spark: bool) -> Frame:
+        """The frame, with the columns whose spelling an option decides turned into text."""
+        functions, frame = import_module("etlantic.functions"), self._frame
+        columns = []
+        for position, field in enumerate(frame._relation.schema):
+            column, kind = frame[position], t.Null if field.name in keys else field.type
+            if isinstance(kind, t.Datetime) and not kind.zone and as_spark:
+                column = functions.date_format(column, _SPARK_TIME)
+            elif pattern := settings.get({"date": "dateFormat", "datetime": "timestampFormat"}.get(kind.kind, "")):
+                column = functions.date_format(column, pattern)
+            elif kind.kind == "float" and as_spark and self._format == "csv":
+                column = column.cast("string")
+            elif kind is t.String:
+                for option, edge in (("Leading", r"\A[\x00-\x20]+"), ("Trailing", r"[\x00-\x20]+\z")):
+                    column = (
+                        functions.regexp_replace(column, edge, "")
+                        if settings.get(f"ignore{option}WhiteSpace")
+                        else column
+                    )
+            columns.append(column.alias(field.name))
+        return frame.select(*columns)
