@@ -5,7 +5,7 @@ from decimal import Decimal as D
 from functools import partial
 
 from etlantic import functions as F
-from etlantic.testing.cases import INF, MAX, MIN, NAN, Code, direct, scalar
+from etlantic.testing.cases import INF, MAX, MIN, NAN, Code, direct, rows, scalar, table
 
 OVERFLOW = Code.OVERFLOW
 # The relative error allowed in a transcendental function.
@@ -280,4 +280,33 @@ REGISTRY = [
     ),
 ]
 
-CASES = [*ROUNDING, *FUNCTIONS, *REGISTRY]
+
+def worked_out(x):
+    """Operations that engines build from several steps, each with a rare branch."""
+    return (F.round(x % 7 / 10, 2).cast("decimal(38,18)") * x.cast("string").cast("decimal(38,18)")).cast("double")
+
+
+GIVEN = rows("k int, x double", (1, 3.0), (1, 1e7), (2, 0.25), (2, None))
+CONTEXTS = [
+    scalar(
+        "inside a lambda",
+        lambda values: F.transform(values, worked_out),
+        "array<double> -> array<double>",
+        ([3.0, 1e7, 0.25, None], [0.9, 3e6, 0.005, None]),
+    ),
+    table(
+        "inside and around an aggregate",
+        lambda frame: frame.groupBy("k").agg(F.round(F.max(worked_out(F.col("x"))), 2).alias("top")),
+        GIVEN,
+        expect=rows("k int, top double", (1, 3e6), (2, 0.0)),
+    ),
+    table(
+        "inside a join's condition",
+        lambda left, right: left.join(right, F.round(F.col("x") % 7 / 10, 1) * F.col("y") == 3.0).select("x", "y"),
+        GIVEN,
+        rows("y double", 10.0, 1.0),
+        expect=rows("x double, y double", (3.0, 10.0), (1e7, 10.0)),
+    ),
+]
+
+CASES = [*ROUNDING, *FUNCTIONS, *REGISTRY, *CONTEXTS]

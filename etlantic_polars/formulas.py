@@ -9,15 +9,16 @@ from typing import Any
 import polars as pl
 
 from etlantic.backend.formulas import Translator, Wide
+from etlantic.types.model import DataType, Float64
 from etlantic_polars.types import dtype
 
 
-def spread(value: pl.Expr, like: pl.Expr) -> pl.Expr:
+def spread(value: pl.Expr, like: pl.Expr, of: DataType = Float64) -> pl.Expr:
     """A float with one value for each row of `like`, which is repeated.
 
     Given one value for all rows, Polars multiplies by a divisor's reciprocal, and skips adding a zero.
     """
-    return like.is_not_null().cast(pl.Float32) * value
+    return like.is_not_null().cast(dtype(of)) * value
 
 
 def _rarely(condition: pl.Expr, usually: pl.Expr, *rest: Any) -> pl.Expr:

@@ -7,8 +7,9 @@ from etlantic.backend import Lowering, fill
 from etlantic.backend.formulas import Formula, decimals
 from etlantic.backend.numbers import SHARED_ARITHMETIC, by_kind, decimal_types, is_checked, least_integer
 from etlantic.backend.sql.expressions import SqlOp
-from etlantic.types.model import MAX_PRECISION
+from etlantic.types.model import MAX_PRECISION, Decimal
 from etlantic_duckdb.formulas import NARROW_DIGITS, translate, unit
+from etlantic_duckdb.types import type_name
 
 
 def _by_formula(op: SqlOp, formula: Formula) -> str:
@@ -28,9 +29,27 @@ def _decimal_sum(symbol: str, op: SqlOp) -> str:
     if max(left.whole_digits, right.whole_digits) < room or left.scale == right.scale == result.scale:
         return _tried(op, native)
     # DuckDB aligns the operands within 38 digits, which works until they are very large.
-    small = " AND ".join(f"abs(CAST({operand} AS DOUBLE)) < 4e{room - 1}" for operand in op.bound)
+    small = " AND ".join(_is_small(operand, of, room) for operand, of in zip(op.bound, (left, right), strict=True))
+    if finest > result.scale and room:
+        native = f"CAST({_rounded(f'{{0}} {symbol} {{1}}', finest, result.scale)} AS {{type}})"
     exact = _by_formula(op, partial(decimals.add, sign=1 if symbol == "+" else -1))
     return f"CASE WHEN {small} THEN {_tried(op, native)} ELSE {exact} END"
+
+
+def _is_small(operand: str, of: Decimal, room: int) -> str:
+    """Whether the operand is under 0.4 times 10**room, so that a sum of two has at most `room` whole digits."""
+    if of.whole_digits < room:
+        return f"{operand} IS NOT NULL"
+    limit = "0" if not (room or of.scale) else f"{4 * 10 ** (room - 1) - 1}" if room else ".4"
+    return f"abs({operand}) <= CAST('{limit}' AS {type_name(of)})"
+
+
+def _rounded(value: str, finest: int, scale: int) -> str:
+    """Half-up, by mending the ties of a half-even division. A cast takes three times as long."""
+    half = f"CAST({unit(scale + 1)} * 5 AS DECIMAL({MAX_PRECISION}, {finest}))"
+    even = f"decimal_division(x, CAST(1 AS DECIMAL(1, 0)), {scale})"
+    mended = f"CASE WHEN (x - even) * sign(x) = {half} THEN even + sign(x) * {unit(scale)} ELSE even END"
+    return f"invoke(lambda x: invoke(lambda even: {mended}, {even}), {value})"
 
 
 def _decimal_product(op: SqlOp) -> str:

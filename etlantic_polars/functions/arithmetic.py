@@ -91,7 +91,7 @@ def _floats(function: Operator, op: PolarsOp) -> pl.Expr:
     for index, arg in enumerate(op.call.args):
         may_be_zero = not (op.is_constant(index) and op.constant(index) != 0)
         if function is not operator.mul and not arg.traits & READS_ROW and may_be_zero:
-            op.args[index] = spread(op.args[index], op.operand(1 - index))
+            op.args[index] = spread(op.args[index], op.operand(1 - index), op.type)
             break
     return function(*op.args)
 
