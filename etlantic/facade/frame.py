@@ -264,7 +264,7 @@ class Frame(Actions, Hints, Gaps, Reshaping):
                         f"Only one side has {field.name!r}. {suggest(field.name, side.relation.schema.names)} "
                         "To fill it with nulls, pass allowMissingColumns=True.",
                     )
-                value = found[0].ref if found else null(field.type)
+                value: Expr = found[0].ref if found else null(field.type)
                 if field.type.is_nested and (theirs := sides[1].find(field.name)):
                     shape = shared_shape(field.type, theirs[0].type, self._dialect, allowMissingColumns)
                     value = in_shape(value, shape, self._dialect, allowMissingColumns)

@@ -27,7 +27,7 @@ _ERRORS = dict.fromkeys(
 ) | {"PySparkAssertionError": AssertionError}
 
 
-class LackingModuleError(EtlanticError, ModuleNotFoundError):
+class LackingModuleError(EtlanticError, ModuleNotFoundError):  # type: ignore[misc]
     """A coded error that `try: import ... except ImportError` still understands."""
 
 

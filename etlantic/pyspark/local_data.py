@@ -115,8 +115,7 @@ def _infer(value: Any, depth: int) -> t.DataType:
 
 
 def _infer_all(values: Iterable[Any], depth: int) -> t.DataType:
-    kinds: Iterable[t.DataType] = dict.fromkeys(_infer(value, depth + 1) for value in values)
-    return reduce(_merge, kinds, t.Null)
+    return reduce(_merge, dict.fromkeys([t.Null, *(_infer(value, depth + 1) for value in values)]))
 
 
 def _merge(a: t.DataType, b: t.DataType) -> t.DataType:

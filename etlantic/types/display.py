@@ -23,8 +23,8 @@ def float_text(value: float, bits: int = 64) -> str:
     if value == 0 or 1e-3 <= abs(value) < 1e7:
         return repr(float(shortest))
     number = decimal.Decimal(shortest)
-    first, *rest = "".join(map(str, number.as_tuple().digits)).rstrip("0")
-    return f"{'-' if value < 0 else ''}{first}.{''.join(rest) or '0'}E{number.adjusted()}"
+    digits = "".join(map(str, number.as_tuple().digits)).rstrip("0")
+    return f"{'-' if value < 0 else ''}{digits[0]}.{digits[1:] or '0'}E{number.adjusted()}"
 
 
 def _as_float32(value: float) -> float:

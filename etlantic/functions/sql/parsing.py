@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from itertools import pairwise
 from typing import Any, ClassVar
 
 from sqlglot import exp
 from sqlglot.dialects.spark import Spark
 from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
 from sqlglot.parsers.spark import SparkParser
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from etlantic.errors import Code, EtlanticError
 
@@ -52,9 +51,9 @@ def parse(text: str) -> exp.Expr:
         )
     where = ""
     try:
-        trees = _Parser(dialect=_SPARK).parse(_SPARK.tokenize(text), text)
+        trees = _Parser(dialect=_SPARK).parse(_tokens(text), text)
         if len(trees) == 1 and trees[0] is not None:
-            return trees[0].transform(lambda node: _one_string(node, text), copy=False)
+            return trees[0]
     except RecursionError:
         raise EtlanticError(Code.LIMIT_EXCEEDED, "The SQL expression nests too deeply. Split it into steps.") from None
     except SqlglotError as error:
@@ -65,15 +64,15 @@ def parse(text: str) -> exp.Expr:
     )
 
 
-def _one_string(node: exp.Expr, text: str) -> exp.Expr:
+def _tokens(text: str) -> list[Token]:
     """Adjacent strings are one string. sqlglot also splits at a doubled quote, which in Spark stands for a quote."""
-    if not (isinstance(node, exp.Concat) and all(part.is_string for part in node.expressions)):
-        return node
-    joined = node.expressions[0].this
-    for before, part in pairwise(node.expressions):
-        gap = text[before.meta["end"] : part.meta["start"] + 1]
-        joined += (gap[0] if gap in ("''", '""') else "") + part.this
-    return exp.Literal.string(joined)
+    tokens: list[Token] = []
+    for token in _SPARK.tokenize(text):
+        if tokens and tokens[-1].token_type == token.token_type == TokenType.STRING:
+            gap = text[tokens[-1].end : token.start + 1]
+            token.text = tokens.pop().text + (gap[0] if gap in ("''", '""') else "") + token.text
+        tokens.append(token)
+    return tokens
 
 
 def spelling(node: exp.Expr) -> str:

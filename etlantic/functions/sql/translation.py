@@ -88,7 +88,7 @@ class _Translator:
 
     def column(self, node: exp.Expr) -> Recursion[Column]:
         result = self._visit(node)
-        return result if isinstance(result, Column) else (yield result)  # type: ignore[no-any-return]
+        return result if isinstance(result, Column) else (yield result)
 
     def _columns(self, nodes: Iterable[exp.Expr | None]) -> Recursion[list[Any]]:
         columns = []
@@ -118,7 +118,7 @@ class _Translator:
         return total
 
     def _term(self, nodes: list[exp.Expr]) -> Recursion[Column]:
-        return _interval(nodes) if isinstance(nodes[0], exp.Interval) else (yield self.column(nodes[0]))  # type: ignore[no-any-return]
+        return _interval(nodes) if isinstance(nodes[0], exp.Interval) else (yield self.column(nodes[0]))
 
     @_visit.register(exp.Literal)
     @_visit.register(exp.RawString)
@@ -300,7 +300,7 @@ class _Translator:
         for key in node.args["order"].expressions if node.args.get("order") else []:
             value = yield self.column(key.this)
             keys.append(Column(s.Ordering(value._syntax, bool(key.args.get("desc")), bool(key.args["nulls_first"]))))
-        window = _framed(window.orderBy(keys), node.args.get("spec"))
+        window = _framed(window.orderBy(*keys), node.args.get("spec"))
         function: Column = yield self.column(node.this)
         return Column(s.Over(function._syntax, window._partition, window._order, window._frame, from_sql=True))
 
