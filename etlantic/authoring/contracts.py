@@ -103,13 +103,13 @@ def _annotations(contract: Any, namespace: Namespace) -> dict[str, Any]:
 
 def field_of(name: str, hint: Any, subject: str, namespace: Namespace, depth: int = 0) -> Field:
     """The column that one annotation declares."""
-    nullable, notes, states = False, [], set()
+    nullable, optional, notes, states = False, False, [], set()
     while True:
         origin, args = get_origin(hint), get_args(hint)
         if origin is Annotated:
             hint, notes = args[0], [*notes, *args[1:]]
         elif origin in (typing.Required, typing.NotRequired, typing.Final):
-            hint, nullable = args[0], nullable or origin is typing.NotRequired
+            hint, optional = args[0], optional or origin is typing.NotRequired
         elif origin in (typing.Union, types.UnionType) and len(rest := [a for a in args if a not in _ABSENT]) == 1:
             hint, nullable = rest[0], nullable or types.NoneType in args
             states.update(STATE_OF_CLASS[arg] for arg in args if arg in (Missing, Invalid))
@@ -125,7 +125,7 @@ def field_of(name: str, hint: Any, subject: str, namespace: Namespace, depth: in
         raise EtlanticError(Code.BAD_CONTRACT, f"{subject} is annotated as both {plain.kind} and {declared}. Keep one.")
     if states and depth:
         raise EtlanticError(Code.BAD_CONTRACT, f"{subject} is nested: only a whole column can be Missing or Invalid.")
-    return Field(name, declared or plain, nullable, frozenset(states))
+    return Field(name, declared or plain, nullable or (optional and "missing" not in states), frozenset(states))
 
 
 def _pydantic_decimal(hint: Any, notes: list[Any]) -> t.DataType | None:

@@ -85,6 +85,8 @@ def from_rows(rows: Sequence[Any], contract: Schema | None, subject: str) -> pa.
             raise EtlanticError(Code.BAD_INPUT, f"{subject} needs a schema: only dicts can be read without one.")
         names = dict.fromkeys(name for row in rows for name in row)
         return from_columns({name: [row.get(name) for row in rows] for name in names}, None, subject)
+    if not contract.fields:
+        return pa.table([pa.nulls(len(rows))], ["row"]).select([])
     columns = {
         field.name: [_cell(row, position, field, subject) for row in rows] for position, field in enumerate(contract)
     }
