@@ -21,6 +21,12 @@ CASES = [
         (None, 2, None),
     ),
     scalar(
+        "sequence of bytes",
+        F.sequence,
+        "tinyint, tinyint, tinyint -> array<tinyint>",
+        (-128, 127, 127, [-128, -1, 126]),
+    ),
+    scalar(
         "sequence with a step",
         F.sequence,
         "bigint, bigint, bigint -> array<bigint>",

@@ -2,6 +2,7 @@ import json
 import runpy
 import subprocess
 import sys
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
@@ -31,6 +32,24 @@ JOBS = {
             "invalid": pa.table(
                 {"customer_id": [2, 4, 6, 7], "reason": ["too young", "no usable email", "no usable email", "no age"]}
             ),
+        },
+    ),
+    "flatten_events.py:flatten_events": (
+        {"events": "events.jsonl"},
+        {
+            "lines": pa.table(
+                {
+                    "event_id": [1, 1, 2],
+                    "position": pa.array([0, 1, 0], pa.int32()),
+                    "day": [date(2024, 3, 1), date(2024, 3, 1), date(2024, 3, 2)],
+                    "user": ["Ana", "Ana", "Zoë"],
+                    "city": ["Porto", "Porto", None],
+                    "sku": ["mug", "map", "atlas"],
+                    "amount": pa.array(map(Decimal, ["9.00", "12.99", "3750.00"]), MONEY),
+                    "tags": ["kitchen, sale", "", None],
+                }
+            ),
+            "unreadable": pa.table({"event_id": [4], "payload": ['{"day":"2024-03-03","items":[{"sku":']}),
         },
     ),
     "revenue.py:revenue": (

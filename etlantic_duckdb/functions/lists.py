@@ -40,7 +40,7 @@ LOWERINGS: dict[str, Lowering] = {
     "etlantic:get": _get,
     "etlantic:array_reverse": "list_reverse({0})",
     "etlantic:arrays_zip": _zip,
-    "internal:series": "generate_series({args})",
+    "internal:series": "CAST(generate_series({args}) AS {type})",
     "internal:has_null": "(list_count({0}) < len({0}))",
     "internal:sublist": "list_slice({0}, {1} + 1, {1} + {2})",
     "internal:flatten": "flatten({0})",

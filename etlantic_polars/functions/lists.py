@@ -6,6 +6,7 @@ from etlantic.backend import Lowering, shared
 from etlantic.types import model as t
 from etlantic_polars.expressions import PolarsOp, direct
 from etlantic_polars.nested import ITEM, flattened, zipped
+from etlantic_polars.types import dtype
 
 
 def _list(op: PolarsOp) -> pl.Expr:
@@ -29,7 +30,7 @@ def _series(op: PolarsOp) -> pl.Expr:
     # `int_ranges` leaves out its end, and one past the end may not fit, so count steps instead.
     start, stop, step = op.bound
     count = op.bind(((stop.cast(pl.Int128) - start) // step + 1).cast(pl.Int64))
-    return pl.int_ranges(count) * step + start
+    return (pl.int_ranges(count) * step + start).cast(dtype(op.type))
 
 
 def _zip(op: PolarsOp) -> pl.Expr:

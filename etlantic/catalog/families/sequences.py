@@ -38,14 +38,15 @@ def _months_rule(signature: Signature) -> t.DataType:
 
 def _integers(start: Expr, stop: Expr, step: Expr | None = None) -> Expr:
     """Fails if the step does not lead from `start` to `stop`, or takes too long to."""
-    step = step or case(call("dtcs:lte", start, stop), literal(1, t.Int64), -1)
-    span = unchecked("subtract", cast(stop, _WIDE), cast(start, _WIDE))
-    reach = unchecked("multiply", cast(step, _WIDE), MAX_ELEMENTS)
+    up, down, wide = literal(1, start.type), literal(-1, start.type), _WIDE if start.type == t.Int64 else t.Int64
+    step = step or case(call("dtcs:lte", start, stop), up, down)
+    span = unchecked("subtract", cast(stop, wide), cast(start, wide))
+    reach = unchecked("multiply", cast(step, wide), MAX_ELEMENTS)
     rising = all_of([call("dtcs:gt", span, 0), call("dtcs:lt", span, reach)])
     falling = all_of([call("dtcs:lt", span, 0), call("dtcs:gt", span, reach)])
     single = all_of([call("dtcs:eq", span, 0), is_present(step)])
     valid = any_of([rising, falling, single])
-    values = call("internal:series", case(valid, start), stop, case(single, 1, step))
+    values = call("internal:series", case(valid, start), stop, case(single, up, step))
     return fail_if(all_of([is_present(span), is_present(step), negate(valid)]), Code.BAD_VALUE, values)
 
 
@@ -65,7 +66,7 @@ def _moments(start: Expr, stop: Expr, stride: Ticks, after: Callable[[Ticks], Ex
 def _sequence(node: Call) -> Expr:
     start, stop, *step = node.args
     if start.type.kind == "integer":
-        return cast(_integers(*(cast(arg, t.Int64) for arg in node.args)), node.type, mode="null")
+        return _integers(*node.args)
     stride = Ticks(step[0]) if step else choose(call("dtcs:lte", start, stop), DAY, -DAY)
     if start.type is t.Date:
         # A step of less than a day gets nowhere.
