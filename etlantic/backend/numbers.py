@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from etlantic.backend.formulas import Formula, decimals, numerals
 from etlantic.backend.lowering import Lowering, Op, shared
-from etlantic.types.model import Decimal, Integer
+from etlantic.types.model import Decimal, Float, Integer
 from etlantic.types.promotion import as_decimal
 
 SHARED_ARITHMETIC = shared("etlantic", "try_add try_subtract try_multiply try_divide pmod")
@@ -33,6 +35,20 @@ def by_kind(**lowerings: str | Callable[[Op[Any]], Any]) -> Lowering:
 def decimal_types(op: Op[Any]) -> list[Decimal]:
     """The types of a decimal operator's operands, and then of its result."""
     return [as_decimal(found) for found in (*op.types, op.type)]
+
+
+def on_decimals(op: Op[Any], formula: Formula) -> Formula:
+    """A formula for a decimal operator, fitted to this call's types."""
+    left, right, result = decimal_types(op)
+    return partial(formula, left=left, right=right, result=result)
+
+
+def rounding(op: Op[Any]) -> Formula:
+    """The formula for a call of (value, scale, mode)."""
+    source, scale, mode = op.types[0], op.constant(1), op.constant(2)
+    if isinstance(source, Float):
+        return partial(numerals.round_float, source=source, scale=scale, mode=mode)
+    return partial(decimals.rescale, source=as_decimal(source), target=as_decimal(op.type), scale=scale, mode=mode)
 
 
 def least_integer(op: Op[Any]) -> int:

@@ -5,7 +5,7 @@ from functools import partial
 
 from etlantic.backend import Lowering, fill
 from etlantic.backend.formulas import Formula, decimals
-from etlantic.backend.numbers import SHARED_ARITHMETIC, by_kind, decimal_types, is_checked, least_integer
+from etlantic.backend.numbers import SHARED_ARITHMETIC, by_kind, decimal_types, is_checked, least_integer, on_decimals
 from etlantic.backend.sql.expressions import SqlOp
 from etlantic.types.model import MAX_PRECISION, Decimal
 from etlantic_duckdb.formulas import NARROW_DIGITS, translate, unit
@@ -13,8 +13,7 @@ from etlantic_duckdb.types import type_name
 
 
 def _by_formula(op: SqlOp, formula: Formula) -> str:
-    left, right, result = decimal_types(op)
-    return translate(partial(formula, left=left, right=right, result=result), *op.args)
+    return translate(on_decimals(op, formula), *op.args)
 
 
 def _tried(op: SqlOp, template: str) -> str:

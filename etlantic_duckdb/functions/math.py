@@ -1,10 +1,7 @@
 from __future__ import annotations
 
-from functools import partial
-
 from etlantic.backend import Lowering, fill, shared
-from etlantic.backend.formulas import decimals, numerals
-from etlantic.backend.numbers import SHARED_MATH
+from etlantic.backend.numbers import SHARED_MATH, rounding
 from etlantic.backend.sql.expressions import SqlOp
 from etlantic_duckdb.formulas import translate
 
@@ -18,12 +15,11 @@ def _round_decimal(op: SqlOp) -> str:
         return fill(op, f"CAST({_TO_SCALE[mode]}({{0}}, {scale}) AS {{type}})")
     if scale == 0:
         return fill(op, f"CAST({_TO_WHOLE[mode]}({{0}}) AS {{type}})")
-    return translate(partial(decimals.rescale, source=op.types[0], target=op.type, scale=scale, mode=mode), op.args[0])
+    return _round(op)
 
 
-def _round_float(op: SqlOp) -> str:
-    formula = partial(numerals.round_float, source=op.type, scale=op.constant(1), mode=op.constant(2))
-    return translate(formula, op.args[0])
+def _round(op: SqlOp) -> str:
+    return translate(rounding(op), op.args[0])
 
 
 LOWERINGS: dict[str, Lowering] = {
@@ -38,5 +34,5 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:floor": "floor({0})",
     "internal:ceiling": "ceil({0})",
     "internal:round_decimal": _round_decimal,
-    "internal:round_float": _round_float,
+    "internal:round_float": _round,
 }

@@ -12,7 +12,7 @@ import polars as pl
 
 from etlantic.backend import Lowering
 from etlantic.backend.formulas import Formula, decimals
-from etlantic.backend.numbers import SHARED_ARITHMETIC, by_kind, decimal_types, is_checked, least_integer
+from etlantic.backend.numbers import SHARED_ARITHMETIC, by_kind, is_checked, least_integer, on_decimals
 from etlantic.ir.expressions import READS_ROW
 from etlantic.types import model as t
 from etlantic_polars.expressions import PolarsOp
@@ -24,11 +24,7 @@ Lower = Callable[[PolarsOp], pl.Expr]
 
 
 def _by_formula(formula: Formula) -> Lower:
-    def lower(op: PolarsOp) -> pl.Expr:
-        left, right, result = decimal_types(op)
-        return translate(partial(formula, left=left, right=right, result=result), *op.args)
-
-    return lower
+    return lambda op: translate(on_decimals(op, formula), *op.args)
 
 
 def _safe_range(op: PolarsOp, function: Operator, variable: int) -> tuple[int, int]:
@@ -51,7 +47,7 @@ def _integers(function: Operator, checked: Lower) -> Lower:
             if op.is_constant(1 - variable) and op.constant(1 - variable):
                 x, (low, high), least = op.operand(variable), _safe_range(op, function, variable), least_integer(op)
                 tests = [*([x >= low] if low > least else []), *([x <= high] if high < -least - 1 else [])]
-                return pl.when(*tests or [True]).then(function(*op.args))
+                return pl.when(*tests or [pl.lit(True)]).then(function(*op.args))
         return checked(op)
 
     return lower

@@ -49,6 +49,7 @@ def _parse_number(op: PolarsOp) -> pl.Expr:
     target = op.type
     if isinstance(target, t.Decimal):
         return translate(partial(numerals.parse_decimal, target=target), op.args[0])
+    assert isinstance(target, t.Integer | t.Float)
     return translate(partial(numerals.parse_after_engine, target=target), op.args[0])
 
 

@@ -1,24 +1,15 @@
 from __future__ import annotations
 
-from functools import partial
-
 import polars as pl
 
 from etlantic.backend import Lowering, shared
-from etlantic.backend.formulas import decimals, numerals
-from etlantic.backend.numbers import SHARED_MATH
+from etlantic.backend.numbers import SHARED_MATH, rounding
 from etlantic_polars.expressions import PolarsOp, direct, repeating
 from etlantic_polars.formulas import translate
 
 
-def _round_decimal(op: PolarsOp) -> pl.Expr:
-    formula = partial(decimals.rescale, source=op.types[0], target=op.type, scale=op.constant(1), mode=op.constant(2))
-    return translate(formula, op.args[0])
-
-
-def _round_float(op: PolarsOp) -> pl.Expr:
-    formula = partial(numerals.round_float, source=op.type, scale=op.constant(1), mode=op.constant(2))
-    return translate(formula, op.args[0])
+def _round(op: PolarsOp) -> pl.Expr:
+    return translate(rounding(op), op.args[0])
 
 
 def _power(op: PolarsOp) -> pl.Expr:
@@ -57,6 +48,6 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:c_cbrt": direct(pl.Expr.cbrt),
     "internal:floor": direct(pl.Expr.floor),
     "internal:ceiling": direct(pl.Expr.ceil),
-    "internal:round_decimal": _round_decimal,
-    "internal:round_float": _round_float,
+    "internal:round_decimal": _round,
+    "internal:round_float": _round,
 }

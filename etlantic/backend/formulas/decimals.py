@@ -16,9 +16,14 @@ _LIMB = 10**19
 _ESTIMATED_DIGITS = 14
 
 
+def _ten_to(power: int) -> int:
+    assert power >= 0
+    return int(10**power)
+
+
 def fitted(digits: Term, target: Decimal) -> Term:
     """The decimal with these unscaled digits, or null if there are too many."""
-    return only(abs(digits) < 10**target.precision, digits).scaled(target)
+    return only(abs(digits) < _ten_to(target.precision), digits).scaled(target)
 
 
 def shifted(digits: Term, places: int) -> Term:
@@ -27,7 +32,7 @@ def shifted(digits: Term, places: int) -> Term:
         return digits
     if places > MAX_PRECISION:
         return only(digits.equals(0), digits)
-    return only(abs(digits) <= 10 ** (MAX_PRECISION - places), digits) * 10**places
+    return only(abs(digits) <= _ten_to(MAX_PRECISION - places), digits) * _ten_to(places)
 
 
 def rounded(digits: Term, places: int, mode: str) -> Term:
@@ -37,7 +42,7 @@ def rounded(digits: Term, places: int, mode: str) -> Term:
     if places > MAX_PRECISION:
         # The divisor is past 128 bits, and every number is less than half of it.
         return rounded(_flag(digits > 0) - _flag(digits < 0), 1, mode)
-    unit = 10**places
+    unit = _ten_to(places)
     if mode == "half_up":
         return (digits + choose(digits < 0, -(unit // 2), unit // 2)) // unit
     whole = digits // unit
@@ -56,7 +61,7 @@ def rescale(value: Term, source: Decimal, target: Decimal, scale: int | None = N
     digits = rounded(value.unscaled(source), source.scale - scale, mode)
     carry = scale < source.scale
     if max(source.whole_digits, -scale) + carry <= target.whole_digits:
-        return (digits * 10 ** (target.scale - scale)).scaled(target)
+        return (digits * _ten_to(target.scale - scale)).scaled(target)
     return fitted(shifted(digits, target.scale - scale), target)
 
 
@@ -67,7 +72,7 @@ def add(a: Term, b: Term, left: Decimal, right: Decimal, result: Decimal, sign: 
     finest = max(left.scale, right.scale)
 
     def aligned(x: Term, y: Term) -> Term:
-        return x * 10 ** (finest - left.scale) + y * 10 ** (finest - right.scale)
+        return x * _ten_to(finest - left.scale) + y * _ten_to(finest - right.scale)
 
     if max(left.whole_digits, right.whole_digits) + finest < result.precision:
         return aligned(x, y).scaled(result)
@@ -75,13 +80,13 @@ def add(a: Term, b: Term, left: Decimal, right: Decimal, result: Decimal, sign: 
     def in_parts(x: Term, y: Term) -> Term:
         coarsest = min(left.scale, right.scale, result.scale)
         if coarsest == finest:
-            return only(((x < 0).equals(y > 0)) | (abs(x) < -abs(y) + 10**MAX_PRECISION), x) + y
+            return only(((x < 0).equals(y > 0)) | (abs(x) < -abs(y) + _ten_to(MAX_PRECISION)), x) + y
         (x, x_rest), (y, y_rest) = _split(x, left.scale - coarsest), _split(y, right.scale - coarsest)
         carry, rest = _split(aligned(x_rest, y_rest), finest - coarsest)
         whole = x + y + carry
         if dropped := finest - result.scale:
             # `rest` counts upwards from `whole`, so a negative total takes its tie downwards.
-            rest = (rest - _flag(whole < 0) + 10**dropped // 2) // 10**dropped
+            rest = (rest - _flag(whole < 0) + _ten_to(dropped) // 2) // _ten_to(dropped)
         return shifted(whole, result.scale - coarsest) + rest
 
     large = _past(x, finest - left.scale) | _past(y, finest - right.scale)
@@ -103,20 +108,20 @@ def multiply(a: Term, b: Term, left: Decimal, right: Decimal, result: Decimal) -
         high, low = x1 * y1 + carry1 + carry2, limb1 * _LIMB + limb0
         if dropped > MAX_PRECISION:
             return _signed(rounded(high, dropped - MAX_PRECISION, "half_up"), x, y)
-        high = only(high < 10**dropped, high) * 10 ** (MAX_PRECISION - dropped)
+        high = only(high < _ten_to(dropped), high) * _ten_to(MAX_PRECISION - dropped)
         return _signed(high + rounded(low, dropped, "half_up"), x, y)
 
     if dropped:
-        estimate = _roughly(a, left) * _roughly(b, right) * float(10**result.scale)
+        estimate = _roughly(a, left) * _roughly(b, right) * float(_ten_to(result.scale))
         return fitted(_from_estimate(estimate, in_limbs, a, b), result)
     # The narrower operand's type bounds it, so only the other one needs a look.
     x, y = a.unscaled(left), b.unscaled(right)
     wider, narrow = (x, right.precision) if left.precision > right.precision else (y, left.precision)
-    large = abs(wider) >= 10 ** (MAX_PRECISION - narrow)
+    large = abs(wider) >= _ten_to(MAX_PRECISION - narrow)
 
     def checked(x: Term, y: Term) -> Term:
         product = only(abs(x.to(Float64) * y.to(Float64)) < 1.5e38, x) * y
-        return only(abs(product) < 10**MAX_PRECISION, product)
+        return only(abs(product) < _ten_to(MAX_PRECISION), product)
 
     return rarely(large, checked, x, y, usually=x * y).scaled(result)
 
@@ -129,7 +134,7 @@ def divide(a: Term, b: Term, left: Decimal, right: Decimal, result: Decimal) -> 
         x, y = a.unscaled(left), b.unscaled(right)
         divisor = abs(only(~y.equals(0), y))
         if left.precision + places <= MAX_PRECISION:
-            return _signed((abs(x) * 10**places + divisor // 2) // divisor, x, y)
+            return _signed((abs(x) * _ten_to(places) + divisor // 2) // divisor, x, y)
         quotient, rest = _divided(abs(x), divisor)
         for step, digits, left_over in _long_division(rest, divisor, places):
             quotient, rest = shifted(quotient, step) + digits, left_over
@@ -140,7 +145,7 @@ def divide(a: Term, b: Term, left: Decimal, right: Decimal, result: Decimal) -> 
     if left.precision + places <= MAX_PRECISION:
         return fitted(exactly(a, b), result)
     divisor = _roughly(b, right)
-    estimate = _roughly(a, left) / only(~divisor.equals(0.0), divisor) * float(10**result.scale)
+    estimate = _roughly(a, left) / only(~divisor.equals(0.0), divisor) * float(_ten_to(result.scale))
     return fitted(_from_estimate(estimate, exactly, a, b), result)
 
 
@@ -151,10 +156,10 @@ def remainder(a: Term, b: Term, left: Decimal, right: Decimal, result: Decimal) 
     places = right.scale - left.scale
     if places <= 0:
         # A divisor too large to be aligned is larger than any dividend.
-        divisor = choose(divisor >= 10 ** (MAX_PRECISION + places), 10 ** (MAX_PRECISION + places), divisor)
-        return _divided(x, divisor * 10**-places)[1].scaled(result)
+        divisor = choose(divisor >= _ten_to(MAX_PRECISION + places), _ten_to(MAX_PRECISION + places), divisor)
+        return _divided(x, divisor * _ten_to(-places))[1].scaled(result)
     if left.precision + places <= MAX_PRECISION:
-        return _divided(x * 10**places, divisor)[1].scaled(result)
+        return _divided(x * _ten_to(places), divisor)[1].scaled(result)
     *_, (_, _, rest) = _long_division(_divided(abs(x), divisor)[1], divisor, places)
     rest = rest + choose(rest < 0, divisor, 0)
     return choose(x < 0, -rest, rest).scaled(result)
@@ -166,10 +171,10 @@ def _long_division(rest: Term, divisor: Term, places: int) -> Iterator[tuple[int
     divisor1, divisor0 = _rough_limbs(divisor)
     for done in range(0, places, _ESTIMATED_DIGITS):
         step = min(_ESTIMATED_DIGITS, places - done)
-        digits = (rest.to(Float64) / size * float(10**step) + 0.5).floor().to(Wide)
+        digits = (rest.to(Float64) / size * float(_ten_to(step)) + 0.5).floor().to(Wide)
         # Both products are past 128 bits but their difference is not, so it is taken limb by limb.
         rest1, rest0 = _rough_limbs(rest)
-        rest = (rest1 * 10**step - digits * divisor1) * _LIMB + (rest0 * 10**step - digits * divisor0)
+        rest = (rest1 * _ten_to(step) - digits * divisor1) * _LIMB + (rest0 * _ten_to(step) - digits * divisor0)
         yield step, digits, rest
 
 
@@ -186,7 +191,7 @@ def _roughly(value: Term, source: Decimal) -> Term:
 
 def _past(digits: Term, places: int) -> Term:
     """Whether a sum with `digits` times 10**places might leave 128 bits."""
-    return abs(digits) > 5 * 10 ** (MAX_PRECISION - 1) // 10**places
+    return abs(digits) > 5 * _ten_to(MAX_PRECISION - 1) // _ten_to(places)
 
 
 def _flag(condition: Term) -> Term:
@@ -205,7 +210,7 @@ def _divided(dividend: Term, divisor: Term | int) -> tuple[Term, Term]:
 def _split(digits: Term, places: int) -> tuple[Term, Term]:
     """All but the last `places` digits, rounded down, and what they leave, which is never negative."""
     whole = rounded(digits, places, "floor")
-    return whole, digits - whole * 10**places
+    return whole, digits - whole * _ten_to(places)
 
 
 def _limbs(magnitude: Term) -> tuple[Term, Term]:

@@ -48,8 +48,8 @@ def _as_decimal(signature: Signature, index: int = 0) -> t.Decimal:
 
 
 def _scale_and_mode(args: Sequence[Expr]) -> tuple[int | None, str]:
-    scale, mode = [*(arg.value for arg in args[1:] if isinstance(arg, Literal)), *(0, "half_even")[len(args) - 1 :]]
-    return scale, mode
+    given = [arg.value for arg in args[1:] if isinstance(arg, Literal)]
+    return given[0] if given else 0, given[1] if given[1:] else "half_even"
 
 
 def _rounding_overflow(args: Sequence[Expr], result: t.DataType) -> list[Failure]:
