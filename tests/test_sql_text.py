@@ -79,6 +79,7 @@ def test_quoted_names_and_text_stay_what_they_are():
         "X'zz'",
         "cast(a as variant)",
         "'open",
+        "~a",
         "cast(a as float(*))",
         "a + *",
         "(" * 3000 + "a" + ")" * 3000,

@@ -22,6 +22,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
 from unittest import mock
 
 import pandas as pd
@@ -95,6 +96,7 @@ class Runner:
 
     def __init__(self, spark, sql, storage_level, describe):
         self.sql, self.describe = sql, describe
+        self._folder = TemporaryDirectory()
         window = sql.Window.partitionBy("g")
         self.names = {
             **{name: getattr(dt, name) for name in ("UTC", "date", "datetime", "timedelta", "timezone")},
@@ -108,6 +110,7 @@ class Runner:
                 "functools": functools,
                 "printed": printed,
             },
+            "saved": self._saved,
             "StorageLevel": storage_level,
             "by_id": window.orderBy("id"),
             "by_o": window.orderBy("o"),
@@ -127,6 +130,13 @@ class Runner:
             for start in range(0, len(shared), BATCH):
                 answers |= self._attempt(shared[start : start + BATCH])
         return answers
+
+    def _saved(self, text=None):
+        """A new path, with nothing there or with a file that holds `text`."""
+        path = Path(mkdtemp(dir=self._folder.name)) / "data"
+        if text is not None:
+            path.write_text(text, encoding="utf-8")
+        return str(path)
 
     def _frame(self, name):
         # Made anew for each case: Spark Connect loses track of a frame's columns after some uses of it.

@@ -1,64 +1,52 @@
-"""Spark SQL text as a sqlglot tree that keeps each function call as it was written."""
+"""Spark SQL text as a sqlglot tree that keeps each function call as it was written.
+
+sqlglot's own function classes reorder, drop and add arguments. Its compiled build cannot be subclassed, so it is
+steered here through the tokens.
+"""
 
 from __future__ import annotations
 
 import re
 from functools import lru_cache
-from typing import Any, ClassVar
+from itertools import pairwise
 
 from sqlglot import exp
 from sqlglot.dialects.spark import Spark
 from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
-from sqlglot.parsers.spark import SparkParser
 from sqlglot.tokenizer_core import Token, TokenType
 
 from etlantic.errors import Code, EtlanticError
 
 _SPARK = Spark()
-_WITH_KEYWORDS = ("CAST", "TRY_CAST", "EXTRACT", "POSITION", "SUBSTRING", "TRIM")
-
-
-def _unary_plus(parser: SparkParser) -> exp.Expr:
-    return exp.Anonymous(this="+", expressions=[parser._parse_unary()])
-
-
-class _Parser(SparkParser):
-    # sqlglot would otherwise reorder, drop and add arguments to suit its own function classes.
-    FUNCTIONS: ClassVar[dict[str, Any]] = {}
-    FUNCTION_PARSERS: ClassVar[dict[str, Any]] = {name: SparkParser.FUNCTION_PARSERS[name] for name in _WITH_KEYWORDS}
-    NO_PAREN_FUNCTION_PARSERS: ClassVar[dict[str, Any]] = {"CASE": SparkParser.NO_PAREN_FUNCTION_PARSERS["CASE"]}
-    UNARY_PARSERS: ClassVar[dict[Any, Any]] = {**SparkParser.UNARY_PARSERS, TokenType.PLUS: _unary_plus}
-    # Or `array(1, 2)[0]` would be read as another dialect's `array[0]`.
-    ARRAY_CONSTRUCTORS: ClassVar[dict[str, Any]] = {}
-    STRICT_CAST: ClassVar[bool] = True
-
-    def build_cast(self, strict: bool, **kwargs: Any) -> exp.Expr:
-        cast = super().build_cast(strict, **kwargs)
-        # `DATE '...'` does not come this way, but `10L` does: the tokenizer gives it a `::` at its own place.
-        cast.meta["written"] = self._prev.start != self._tokens[self._index - 2].start
-        return cast
-
-    def _warn_unsupported(self) -> None:
-        """A statement is refused later; sqlglot would log its text."""
+# The names that sqlglot would read by a grammar of their own, less those where Spark has one too.
+_SPECIAL_NAMES = {*_SPARK.parser_class.FUNCTION_PARSERS, "ANY", "ARRAY", "IF", "TRANSFORM"} - {
+    *("AND", "OR", "CAST", "TRY_CAST", "EXTRACT", "POSITION", "SUBSTRING", "TRIM")
+}
+_DISGUISE = "$"
+_BEFORE_AN_OPERAND = {"", "(", ",", "+", "-", "*", "/", "%", "=", "<", ">", "<=", ">="}
 
 
 @lru_cache(maxsize=1024)
 def parse(text: str) -> exp.Expr:
-    """The one expression in `text`. The tree is shared: do not change it."""
-    if re.search(r"\$\{\S+?\}", text):
+    """The one expression in `text`, with `+x` as a BitwiseNot. The tree is shared: do not change it."""
+    if re.search(r"\$\{[^\s$}]+\}", text):
         raise EtlanticError(
             Code.UNSUPPORTED_NAME, "Spark would replace `${...}` in SQL text with a setting. Pass it with F.lit(...)."
         )
-    where = ""
+    # At the very start, a column called `show` would be read as a command.
+    where, source = "", ",\n" + text
     try:
-        trees = _Parser(dialect=_SPARK).parse(_tokens(text), text)
+        trees = _SPARK.parser().parse_into(exp.Expr, _steered(_tokens(source)[1:], source), source)
         if len(trees) == 1 and trees[0] is not None:
-            return trees[0]
+            return _restored(trees[0], source)
     except RecursionError:
         raise EtlanticError(Code.LIMIT_EXCEEDED, "The SQL expression nests too deeply. Split it into steps.") from None
     except SqlglotError as error:
         if isinstance(error, ParseError) and error.errors and error.errors[0].get("line"):
-            where = f" near line {error.errors[0]['line']}, column {error.errors[0]['col']}"
+            where = f" near line {error.errors[0]['line'] - 1}, column {error.errors[0]['col']}"
+    except (AttributeError, IndexError, TypeError, ValueError):
+        # sqlglot builds its own class for a call before it discards it, and can trip over the arguments.
+        pass
     raise EtlanticError(
         Code.BAD_ARGUMENT, f"Cannot read {text[:200]!r}{where}. Write one Spark SQL expression, such as 'a + 1 AS b'."
     )
@@ -75,13 +63,46 @@ def _tokens(text: str) -> list[Token]:
     return tokens
 
 
-def spelling(node: exp.Expr) -> str:
-    try:
-        return node.sql(_SPARK, unsupported_level=ErrorLevel.IGNORE)
-    except ValueError:
-        # The Spark generator reads a type's parameters as numbers; the plain one does not.
-        return node.sql()
+def _steered(tokens: list[Token], text: str) -> list[Token]:
+    spelled = ["", *(text[token.start : token.end + 1].upper() for token in tokens), ""]
+    for token, (before, word), after in zip(tokens, pairwise(spelled), spelled[2:], strict=False):
+        token.comments = [exp.SQLGLOT_ANONYMOUS] if word == ")" else []
+        if word == "~":
+            raise EtlanticError(Code.UNSUPPORTED_NAME, "The SQL operator `~` is not supported. Write -x - 1.")
+        if word == "+" and before in _BEFORE_AN_OPERAND:
+            # sqlglot would drop the sign, which in Spark is a function with a type and a name.
+            token.token_type = TokenType.TILDE
+        elif word in _SPECIAL_NAMES and after == "(" and not (word == "ANY" and before in ("LIKE", "ILIKE")):
+            token.token_type, token.text = TokenType.VAR, _DISGUISE + token.text
+        elif word == "IF":
+            token.token_type = TokenType.IDENTIFIER
+    return tokens
+
+
+def _restored(tree: exp.Expr, text: str) -> exp.Expr:
+    for node in tree.walk():
+        node.comments = None
+        if isinstance(node, exp.Anonymous):
+            node.meta["function"] = node.name.removeprefix(_DISGUISE).lower()
+        elif isinstance(node, exp.Cast) and isinstance(node.this, exp.Literal):
+            # `DATE '...'`, `1.5BD` and `10L` come as casts too: of another class, of a made-up literal, and so spelt.
+            end = node.this.meta.get("end")
+            node.meta["literal"] = type(node) is exp.Cast or end is None or text[end].isalpha()
+    return tree
+
+
+def function_name(call: exp.Expr) -> str:
+    return str(call.meta.get("function", ""))
 
 
 def is_typed_literal(cast: exp.Cast) -> bool:
-    return not cast.meta.get("written")
+    return bool(cast.meta.get("literal"))
+
+
+def spelling(node: exp.Expr) -> str:
+    try:
+        text = node.sql(_SPARK, unsupported_level=ErrorLevel.IGNORE)
+    except ValueError:
+        # The Spark generator reads a type's parameters as numbers; the plain one does not.
+        text = node.sql()
+    return re.sub(r"\$(?=\w+\()", "", text)

@@ -20,7 +20,7 @@ from etlantic.facade.column import Column
 from etlantic.facade.window import Window, WindowSpec
 from etlantic.functions.sql import literals
 from etlantic.functions.sql.calls import call_function, labelled
-from etlantic.functions.sql.parsing import is_typed_literal, parse, spelling
+from etlantic.functions.sql.parsing import function_name, is_typed_literal, parse, spelling
 from etlantic.ir.walk import Recursion, unwind
 from etlantic.types import model as t
 from etlantic.types.parsing import parse_type
@@ -190,6 +190,10 @@ class _Translator:
         return labelled(-(yield self.column(node.this)), "(- {0})")
 
     @_visit.register
+    def _positive(self, node: exp.BitwiseNot) -> Recursion[Column]:
+        return call_function("+", [(yield self.column(node.this))])
+
+    @_visit.register
     def _is(self, node: exp.Is) -> Recursion[Column]:
         _only(node, "this", "expression")
         if not isinstance(node.expression, exp.Null | exp.Boolean):
@@ -264,7 +268,7 @@ class _Translator:
             call, kept = call.this, (yield self.column(call.expression.this))
         nulls = call if isinstance(call, exp.IgnoreNulls | exp.RespectNulls) else None
         call = call if nulls is None else call.this
-        name, nodes = call.name.lower(), call.expressions
+        name, nodes = function_name(call), call.expressions
         distinct = len(nodes) == 1 and isinstance(nodes[0], exp.Distinct)
         if (
             not isinstance(call, exp.Anonymous)
