@@ -2,6 +2,7 @@
 
 import calendar
 import random
+import re
 import time
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
@@ -111,6 +112,10 @@ def misspelt(text, chance):
     return "".join(letters)
 
 
+def is_supported(text):
+    return text is None or abs(int(re.match(r"[+-]?\d+", text)[0])) <= 250_000
+
+
 def test_text_is_read_as_spark_reads_it(spark, engines):
     from pyspark.sql import functions as theirs
 
@@ -127,7 +132,9 @@ def test_text_is_read_as_spark_reads_it(spark, engines):
 
     with spark_settings(spark, {"spark.sql.session.timeZone": "UTC"}):
         frame = spark.createDataFrame(pa.table({"text": texts})).select("text", *readings(theirs))
-        expected = sorted(map(tuple, frame.collect()))
+        found = sorted(map(tuple, frame.collect()))
+    # Spark has dates beyond the supported years.
+    expected = [(text, *(value if is_supported(value) else None for value in values)) for text, *values in found]
     assert all(sum(value is not None for value in column) > 100 for column in zip(*expected, strict=True))
     for engine in engines:
         assert computed({"text": texts}, ["text", *readings(F)], engine) == expected
