@@ -1,53 +1,48 @@
-"""Each job on each engine, through ETLantic and by hand, as a function from the data folder to an Arrow table."""
+"""Runs a job through ETLantic or by hand. Each side opens its tables once, and then builds and runs each query anew."""
 
 import importlib
 import math
-import re
 from decimal import Decimal
+from types import SimpleNamespace
 
 JOBS = {f"q{number:02}": "tpch" for number in range(1, 23)} | dict.fromkeys(
     ["strings", "integers", "casts", "windows", "latest", "nested"], "etl"
 )
 
 
-class Tables:
-    """Opens a table when a job first names it, so that opening counts towards the job's time."""
-
-    def __init__(self, folder, open_table):
-        self._folder, self._open = folder, open_table
-
-    def __getattr__(self, name):
-        setattr(self, name, self._open(str(self._folder / f"{name}.parquet")))
-        return getattr(self, name)
-
-
 def source(job, style):
     return getattr(importlib.import_module(f"benchmarks.jobs.{JOBS[job]}_{style}"), job)
 
 
-def through_etlantic(job, engine, folder):
+def tables(folder, open_table):
+    return SimpleNamespace(**{path.stem: open_table(str(path)) for path in folder.glob("*.parquet")})
+
+
+def through_etlantic(engine, folder):
     import etlantic as et
 
-    return source(job, "frames")(
-        Tables(folder, lambda path: et.frame(path, engine=engine)), et.functions, et.Window
-    ).toArrow()
+    frames = tables(folder, lambda path: et.frame(path, engine=engine))
+    return lambda job: source(job, "frames")(frames, et.functions, et.Window).toArrow()
 
 
-def by_hand(job, engine, folder):
+def by_hand(engine, folder):
     if engine == "duckdb":
         import duckdb
 
-        tables = "|".join(path.stem for path in folder.glob("*.parquet"))
-        return duckdb.sql(
-            re.sub(rf"(FROM|JOIN) ({tables})\b", rf"\1 '{folder}/\2.parquet'", source(job, "sql"))
-        ).to_arrow_table()
+        connection = duckdb.connect()
+        connection.execute("SET enable_progress_bar = false")
+        for name, relation in vars(tables(folder, connection.read_parquet)).items():
+            relation.create_view(name)
+        return lambda job: connection.sql(source(job, "sql")).to_arrow_table()
     if engine == "polars":
         import polars as pl
 
-        return source(job, "polars")(Tables(folder, pl.scan_parquet)).collect().to_arrow()
+        scans = tables(folder, pl.scan_parquet)
+        return lambda job: source(job, "polars")(scans).collect().to_arrow()
     from pyspark.sql import SparkSession, Window, functions
 
-    return source(job, "frames")(Tables(folder, SparkSession.active().read.parquet), functions, Window).toArrow()
+    frames = tables(folder, SparkSession.active().read.parquet)
+    return lambda job: source(job, "frames")(frames, functions, Window).toArrow()
 
 
 def same_result(ours, theirs, tolerance=0.0):

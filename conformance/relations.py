@@ -133,6 +133,12 @@ CASES = [
         expect=rows("k int, v int, w string", (1, 3, None), (None, 5, "c")),
     ),
     table(
+        "dropDuplicates keeps the sign of a zero",
+        lambda t: t.orderBy("v").dropDuplicates(["k"]),
+        rows("k int, v int, x double", (1, 1, -0.0), (1, 2, 0.0)),
+        expect=rows("k int, v int, x double", (1, 1, -0.0)),
+    ),
+    table(
         "dropDuplicates keeps whole rows",
         lambda t: t.dropDuplicates(["k"]),
         rows("k int, v int, w int", (1, None, 1), (1, 2, None)),

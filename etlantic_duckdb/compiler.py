@@ -17,6 +17,7 @@ from etlantic.types.arrow import recast
 from etlantic.types.values import Misfit
 from etlantic_duckdb import runtime, types
 from etlantic_duckdb.files import DuckDBFiles
+from etlantic_duckdb.formulas import NARROW_DIGITS
 from etlantic_duckdb.ordering import with_spark_order
 from etlantic_duckdb.relations import DuckDBEmitter, DuckDBQueries
 from etlantic_duckdb.runtime import Connection, Relation
@@ -48,6 +49,7 @@ class DuckDBCompiler(Compiler[Connection]):
 
     name = "duckdb"
     interface = 1
+    fast_decimal_digits = NARROW_DIGITS
     files = DuckDBFiles()
     lowerings = with_spark_order(gather_lowerings("etlantic_duckdb.functions"))
     actions = RELATIONAL_ACTIONS | {"dtcs:explode", "dtcs:window"}

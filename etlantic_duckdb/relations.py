@@ -46,6 +46,9 @@ class DuckDBQueries(QueryBuilder):
         return self.select(query, columns, 2)
 
     def visit_deduplicate(self, step: r.Deduplicate, query: Query) -> Query:
+        if step.order and any(part.kind == "float" for field in step.schema for part in field.type.parts()):
+            # A sorted DISTINCT ON would turn -0.0 into 0.0.
+            return super().visit_deduplicate(step, query)
         if len(step.order) == 1:
             # With one sort key, DuckDB turns the standard form into a plain aggregate.
             return super().visit_deduplicate(step, query)

@@ -28,6 +28,8 @@ def own_connection() -> Connection:
     """A connection per thread, to one in-memory database."""
     if not hasattr(_local, "connection"):
         _local.connection = _database().cursor()
+        # In an interactive session it would draw on standard output.
+        _local.connection.execute("SET enable_progress_bar = false")
     connection: Connection = _local.connection
     return connection
 

@@ -53,6 +53,8 @@ class Compiler(ABC, Generic[Connection]):
     # The claimed functions that are refused for some arguments, and why.
     restrictions: ClassVar[Mapping[str, str]] = {}
     protocols: ClassVar[tuple[str, ...]] = ("dtcs.transform-plan/1", "dtcs.transform-plan/2")
+    # Decimals of up to this many digits are much faster than wider ones, and the engine keeps results that narrow.
+    fast_decimal_digits: ClassVar[int | None] = None
     lazy: ClassVar[bool] = True
     files: ClassVar[Files[Any]] = Files()
 

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import attrs
 
-from etlantic.backend.lowering import SHARED, Lowering, Rewrite, refusal
+from etlantic.backend.compiler import Compiler
+from etlantic.backend.lowering import SHARED, Rewrite, refusal
 from etlantic.catalog.branches import Guard, enclosing, visit_arguments
 from etlantic.catalog.registry import FUNCTIONS, Function, Nulls
 from etlantic.catalog.terms import all_of, any_of, case, is_null, is_present, null
 from etlantic.errors import Origin, code_named, current_origin, located
 from etlantic.ir.expressions import CAN_FAIL, Call, ColumnId, Expr, FieldRef, Lambda, Literal
 from etlantic.ir.walk import Recursion, unwind
+from etlantic.rewrites.ranges import Ranges, is_exact
 from etlantic.types.model import String
 from etlantic.types.states import invalid_tag
 
@@ -35,8 +38,10 @@ class _Pass:
 
 
 class Expander:
-    def __init__(self, engine: str, lowerings: Mapping[str, Lowering], zone: str) -> None:
-        self._engine, self._lowerings, self._zone = engine, lowerings, zone
+    def __init__(self, compiler: Compiler[Any], zone: str, ranges: Ranges | None) -> None:
+        """Without `ranges`, every check that the types allow to fire is kept."""
+        self._engine, self._lowerings, self._zone, self._ranges = compiler.name, compiler.lowerings, zone, ranges
+        self._fast_digits = compiler.fast_decimal_digits
         self._finished: set[Expr] = set()
         # A value here is null exactly when one of its sources is, so testing it need not repeat it.
         self._null_sources: dict[Expr, tuple[Expr, ...]] = {}
@@ -103,6 +108,11 @@ class Expander:
         origin = walk.origin or node.origin
         if node.function == "internal:fail_if":
             return (yield from self._fail_if(args, total, live, nullable, origin))
+        if self._ranges and is_exact(node.type):
+            node = node.with_args(args)
+            if self._fast_digits and (narrowed := self._ranges.narrowed(node, self._fast_digits)):
+                node, args = narrowed, list(narrowed.args)
+            failing = failing and not self._ranges.cannot_fail(node)
         failures = entry.failures(args, node.type) if entry.failures and failing and not total else ()
         if node.function in ("internal:check", "internal:or_fail"):
             bare = node.with_args(args)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import attrs
 
-from etlantic.backend.program import Table
+from etlantic.backend.program import FactsByPosition, Table
 from etlantic.types.model import DataType
 
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ class Scan:
     base: str = ""
     partitions: Columns = ()
     partition_values: tuple[tuple[Any, ...], ...] = ()
+    # What the files' statistics say of each column. Engines leave this alone.
+    facts: FactsByPosition | None = None
 
     @property
     def names(self) -> list[str]:

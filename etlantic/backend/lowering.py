@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import importlib
 from collections.abc import Callable, Mapping
+from fractions import Fraction
 from typing import Any, Generic, Protocol, TypeVar
 
 import attrs
@@ -146,6 +147,12 @@ class Op(Generic[Native]):
     def closure(self, index: int) -> Closure[Native]:
         """The parts of a lambda argument, for an engine whose `Emitter.function` cannot write it whole."""
         return self._operands.closure(index)
+
+    def magnitude(self, index: int) -> int | Fraction:
+        """A bound on the absolute value of an integer or decimal argument."""
+        low, high = self.emitter.program.ranges.of(self.call.args[index])
+        bound: int | Fraction = max(-low, high)
+        return bound
 
     def is_constant(self, index: int) -> bool:
         return isinstance(self.call.args[index], Literal)

@@ -17,7 +17,7 @@ from etlantic.analysis.dialect import PORTABLE
 from etlantic.backend.compiler import Compiler
 from etlantic.backend.expansion import Expander
 from etlantic.backend.lowering import refusal
-from etlantic.backend.program import Program, column_name
+from etlantic.backend.program import NO_FACTS, Facts, Program, column_name
 from etlantic.catalog.nested_terms import positive_zeros
 from etlantic.catalog.registry import call
 from etlantic.errors import Origin, located
@@ -27,6 +27,7 @@ from etlantic.ir.expressions import VOLATILE, ColumnId, Expr, FieldRef, Literal,
 from etlantic.ir.schema import Field, Schema
 from etlantic.rewrites.first_rows import keep_first_rows
 from etlantic.rewrites.pruning import prune
+from etlantic.rewrites.ranges import Ranges, is_exact
 
 
 @attrs.define
@@ -57,9 +58,13 @@ def is_leaf(value: Expr) -> bool:
 
 
 class Planner:
-    def __init__(self, compiler: Compiler[Any], zone: str) -> None:
-        self.compiler, self.zone = compiler, zone
-        self.expander = Expander(compiler.name, compiler.lowerings, zone)
+    def __init__(
+        self, compiler: Compiler[Any], zone: str, facts: Callable[[str, int], Facts], *, rewrites: bool
+    ) -> None:
+        """`facts` tells of an input's column by port and position. Without `rewrites`, nothing optional is done."""
+        self.compiler, self.zone, self.rewrites, self._facts = compiler, zone, rewrites, facts
+        self._ranges = Ranges()
+        self.expander = Expander(compiler, zone, self._ranges if rewrites else None)
         self._fields: dict[ColumnId, Field] = {}
 
     def plan(self, definition: Definition, given: Mapping[str, Schema]) -> Program:
@@ -89,9 +94,9 @@ class Planner:
         outputs = {port.name: self._output(take(port.relation), port.relation.schema) for port in definition.outputs}
         names = {column: field.name for column, field in self._fields.items()}
         outputs = prune(outputs)
-        if self.compiler.actions >= {"dtcs:deduplicate", "dtcs:sort", "dtcs:limit"}:
+        if self.rewrites and self.compiler.actions >= {"dtcs:deduplicate", "dtcs:sort", "dtcs:limit"}:
             outputs = keep_first_rows(outputs)
-        return Program(definition.name, outputs, names, self.zone)
+        return Program(definition.name, outputs, names, self.zone, self._ranges)
 
     def expand(self, draft: Draft, values: Iterable[Expr]) -> list[Expr]:
         return self.expander.expand(list(values), draft.values)
@@ -100,6 +105,8 @@ class Planner:
         """A physical column that can hold `value`."""
         field = Field(name or f"c{len(self._fields)}", value.type, value.nullable)
         self._fields[field.id] = field
+        if self.rewrites and isinstance(value, Expr) and is_exact(value.type):
+            self._ranges.definitions[field.ref] = value
         return field
 
     def settle(self, draft: Draft, extra: Sequence[Expr] = ()) -> list[FieldRef]:
@@ -155,9 +162,20 @@ class Planner:
     def _scan(self, source: r.Source, given: Schema) -> Draft:
         physical = {field.id: self.new_field(field, column_name(position)) for position, field in enumerate(given)}
         draft = Draft(r.Source(Schema(physical.values()), source.port), {key: new.ref for key, new in physical.items()})
+        positions = {field.id: position for position, field in enumerate(given)}
+
+        def facts(field: Field) -> Facts:
+            return self._facts(source.port, positions[field.id]) if self.rewrites else NO_FACTS
+
+        for field in given:
+            if is_exact(field.type):
+                self._ranges.statistics[physical[field.id].ref] = lambda field=field: facts(field).bounds  # type: ignore[misc]
         if given is not source.schema:
             with located(Origin(f"inputs/{source.port}")):
                 matched = match_input(given, source.schema, f"Input {source.port!r}", PORTABLE)
+                for at, (field, wanted) in enumerate(zip(matched, source.schema, strict=True)):
+                    if field.nullable and not wanted.nullable and not facts(field).may_be_null:
+                        matched[at] = field.with_nullable(False)
                 values = self.expand(draft, map(input_value, matched, source.schema))
             draft.values = {field.id: value for field, value in zip(source.schema, values, strict=True)}
         return draft

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -11,11 +11,23 @@ from etlantic.errors import Origin
 from etlantic.ir.expressions import ColumnId
 from etlantic.ir.relations import Relation
 from etlantic.ir.schema import Schema
+from etlantic.rewrites.ranges import Ranges
 
 
 def column_name(position: int) -> str:
     """What an engine calls the column at `position` of an input or output. Users' names never reach it."""
     return f"f{position}"
+
+
+class Facts(NamedTuple):
+    """What is certain about one column of a table."""
+
+    may_be_null: bool
+    bounds: tuple[int, int] | None
+
+
+NO_FACTS = Facts(True, None)
+FactsByPosition = Callable[[int], Facts]
 
 
 @attrs.frozen(eq=False)
@@ -30,6 +42,7 @@ class Table:
     leases: frozenset[Any] = frozenset()
     # False if running `handle` twice may give other rows, as with a sample.
     is_repeatable: bool = True
+    facts: FactsByPosition | None = None
 
 
 @attrs.frozen(eq=False)
@@ -44,5 +57,6 @@ class Program:
     outputs: Mapping[str, Relation]
     names: Mapping[ColumnId, str]
     zone: str
+    ranges: Ranges
     # Where each check was written, by the token in its marker. Filled in as the program is translated.
     origins: dict[str, Origin] = attrs.field(factory=dict)

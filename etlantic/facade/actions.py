@@ -121,5 +121,4 @@ class Actions(FrameBase):
         if chosen is not None and chosen not in _EXPLAIN_MODES:
             raise EtlanticError(Code.BAD_ARGUMENT, f"The modes of `explain` are {', '.join(_EXPLAIN_MODES)}.")
         definition, tables, session = standalone(self._relation)
-        given = {port: table.schema for port, table in tables.items()}
-        print(compile_definition(definition, session.compiler, session.zone, given).explain())
+        print(compile_definition(definition, session.compiler, session.zone, tables).explain())

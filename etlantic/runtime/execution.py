@@ -15,7 +15,7 @@ from etlantic.backend.compiler import Compiler, Executable
 from etlantic.backend.failures import engine_errors, remember
 from etlantic.backend.lowering import refusal
 from etlantic.backend.planner import Planner
-from etlantic.backend.program import Program, Table
+from etlantic.backend.program import NO_FACTS, Facts, Program, Table
 from etlantic.backend.sharing import cut_at_shared_work, is_unrepeatable
 from etlantic.catalog.temporal.offsets import constant_offset
 from etlantic.catalog.temporal.ticks import SECOND
@@ -35,7 +35,9 @@ from etlantic.types.values import Misfit, conform
 from etlantic.wire.versions import PLAN_IDENTITY, second_version_constructs
 
 _MAX_CACHED = 16
-_compiled: WeakKeyDictionary[Definition, dict[object, Compiled]] = WeakKeyDictionary()
+_compiled: WeakKeyDictionary[Definition, dict[object, tuple[Compiled, dict[tuple[str, int], Facts]]]] = (
+    WeakKeyDictionary()
+)
 
 
 @attrs.frozen(eq=False)
@@ -66,25 +68,37 @@ class Compiled:
 
 
 def compile_definition(
-    definition: Definition, compiler: Compiler[Any], zone: str, given: Mapping[str, Schema] | None = None
+    definition: Definition, compiler: Compiler[Any], zone: str, tables: Mapping[str, Table] | None = None
 ) -> Compiled:
-    """Without `given`, each input is taken to have its contract's types, and nulls that must be checked for."""
-    if given is None:
-        given = {
-            port.name: Schema(Field(field.name, field.type) for field in flattened(port.source.schema))
+    """Without `tables`, each input is taken to have its contract's types, and any values, nulls included."""
+    if tables is None:
+        tables = {
+            port.name: Table(None, Schema(Field(field.name, field.type) for field in flattened(port.source.schema)))
             for port in definition.inputs
         }
-    cached = _compiled.setdefault(definition, {})
-    key = compiler, zone, tuple(given.items())
-    if key not in cached:
-        if len(cached) >= _MAX_CACHED:
-            cached.clear()
-        if PLAN_IDENTITY not in compiler.protocols and (construct := next(second_version_constructs(definition), None)):
-            raise refusal(compiler.name, construct, f"it reads only {', '.join(compiler.protocols)}")
-        plain = without_states(definition, given, partial(_require, compiler))
-        program = Planner(compiler, zone).plan(plain, given)
-        cached[key] = Compiled(compiler.name, program, compiler.translate(program))
-    return cached[key]
+    given = {port: table.schema for port, table in tables.items()}
+    read_facts = {port: table.facts for port, table in tables.items()}
+    relied_on: dict[tuple[str, int], Facts] = {}
+
+    def facts(port: str, position: int) -> Facts:
+        read = read_facts.get(port)
+        return relied_on.setdefault((port, position), read(position) if read else NO_FACTS)
+
+    rewrites = os.environ.get("ETLANTIC_REWRITES") != "off"
+    cached, key = _compiled.setdefault(definition, {}), (compiler, zone, rewrites, tuple(given.items()))
+    if key in cached and all(facts(*column) == earlier for column, earlier in cached[key][1].items()):
+        return cached[key][0]
+    if PLAN_IDENTITY not in compiler.protocols and (construct := next(second_version_constructs(definition), None)):
+        raise refusal(compiler.name, construct, f"it reads only {', '.join(compiler.protocols)}")
+    plain = without_states(definition, given, partial(_require, compiler))
+    program = Planner(compiler, zone, facts, rewrites=rewrites).plan(plain, given)
+    compiled = Compiled(compiler.name, program, compiler.translate(program))
+    # The cache must not keep this run's data alive.
+    read_facts.clear()
+    if len(cached) >= _MAX_CACHED:
+        cached.clear()
+    cached[key] = compiled, relied_on
+    return compiled
 
 
 def _require(compiler: Compiler[Any], node: Call) -> None:
@@ -96,8 +110,7 @@ def execute(
     definition: Definition, tables: Mapping[str, Table], values: Mapping[str, Any], session: Session
 ) -> dict[str, Dataset]:
     """Each output as a lazy dataset."""
-    given = {port: table.schema for port, table in tables.items()}
-    compiled = compile_definition(definition, session.compiler, session.zone, given)
+    compiled = compile_definition(definition, session.compiler, session.zone, tables)
     values = {**values, **run_constants(session.zone)}
     handles = compiled._build(tables, values, session)
     leases = frozenset().union(*(table.leases for table in tables.values()))

@@ -72,10 +72,13 @@ def _open(data: Any, contract: Schema | None, session: Session, subject: str) ->
     elif owner := native_owner(data):
         foreign = open_session([data], owner, None, session.zone)
         data = Dataset(foreign, open_input(data, contract, foreign, subject)).to_arrow()
+    from etlantic.files.statistics import arrow_facts
     from etlantic.runtime import arrow
 
     converted, schema, unreadable = arrow.normalized(_as_arrow(data, contract, subject), contract, subject)
-    return Table(compiler.from_arrow(converted, schema, session.connection), schema, unreadable)
+    return Table(
+        compiler.from_arrow(converted, schema, session.connection), schema, unreadable, facts=arrow_facts(converted)
+    )
 
 
 def _as_arrow(data: Any, contract: Schema | None, subject: str) -> Any:

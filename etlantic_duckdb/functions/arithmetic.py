@@ -54,6 +54,8 @@ def _rounded(value: str, finest: int, scale: int) -> str:
 def _decimal_product(op: SqlOp) -> str:
     left, right, result = decimal_types(op)
     digits, scale = left.precision + right.precision, left.scale + right.scale
+    if result.precision <= NARROW_DIGITS:
+        return fill(op, "CAST({0} * {1} AS {type})")
     if scale > result.scale and digits > MAX_PRECISION:
         return _by_formula(op, decimals.multiply)
     # The product of two 64-bit decimals stays in 64 bits, even when it needs more.

@@ -25,9 +25,11 @@ def rows_of(op: PolarsOp) -> Reducer:
 def _units(op: PolarsOp, x: pl.Expr) -> pl.Expr:
     """The exact sum, in units of the last place. Polars' own decimal sum raises or wraps, depending on the query."""
     rows, summed = rows_of(op), op.types[0]
-    units = x.to_physical().cast(pl.Int64 if isinstance(summed, t.Integer) and summed.bits < 64 else pl.Int128)
+    largest = op.magnitude(0) * 10 ** getattr(summed, "scale", 0)
+    # Polars counts rows in 32 bits, which bounds the sum.
+    units = x.to_physical().cast(pl.Int64 if isinstance(summed, t.Integer) and largest <= 2**31 else pl.Int128)
     total = rows.total(units, exact=True).cast(pl.Int128)
-    if not sum_can_overflow(summed):
+    if not sum_can_overflow(summed) or largest < 10**28:
         return total
     unwrapped = rows.total(units // 2**64, exact=True).abs() < _UPPER_HALF_LIMIT
     return pl.when(unwrapped).then(total).cast(pl.Decimal(t.MAX_PRECISION, 0), strict=False).to_physical()

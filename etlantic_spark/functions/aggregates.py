@@ -19,6 +19,8 @@ def _sum(op: SqlOp) -> str:
     summed, (value,) = op.types[0], op.args
     if not isinstance(summed, Integer):
         return fill(op, "try_sum({0}){over}" if sum_can_overflow(summed) else "sum({0}){over}")
+    if op.magnitude(0) <= 2 ** (_WINDOW_BITS - 1 if op.window else _GROUP_BITS):
+        return fill(op, "CAST(sum({0}){over} AS {type})")
     bits, terms = _WINDOW_BITS if op.window else _GROUP_BITS, []
     for shift in range(0, summed.bits, bits):
         piece = f"shiftright({value}, {shift})" if shift else value

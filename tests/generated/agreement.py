@@ -2,9 +2,16 @@
 
 import re
 
+import attrs
+
 import etlantic as et
+from etlantic.analysis import relations
 from etlantic.backend.discovery import get_compiler
+from etlantic.catalog.terms import all_of
 from etlantic.errors import Code
+from etlantic.ir.expressions import operands
+from etlantic.ir.relations import Filter, Join
+from etlantic.ir.schema import Field
 from etlantic.runtime.execution import compile_definition
 from etlantic.testing.comparison import is_sorted, same_rows
 from etlantic.testing.trial import Bench, WrongType
@@ -34,6 +41,26 @@ def _agree(outcomes, trial, zone):
     return len(set(outcomes)) == 1 or set(outcomes) <= set(re.findall(r"PMXFORM\d+", checks))
 
 
+def _fails_on_discarded_rows(outcomes, trial, zone, engines):
+    """Whether a condition really fails on some row, which another conjunct or an empty side of a join discards."""
+    step, tables = trial.relation, [found for found in outcomes if isinstance(found, list)]
+    codes = {found for found in outcomes if isinstance(found, str)}
+    if not (tables and codes and isinstance(step, Filter | Join) and _agree(tables, trial, zone)):
+        return False
+
+    def everywhere(relation):
+        return [outcome(engine, attrs.evolve(trial, relation=relation), zone) for engine in engines]
+
+    if isinstance(step, Join) and any(not any(everywhere(side)) for side in step.inputs):
+        return codes <= set(Code)
+    rows = relations.join(*step.inputs, "cross", None) if isinstance(step, Join) else step.input
+    conjuncts = operands(step.predicate, "dtcs:and")
+    # As a column, a prefix of the conjuncts is evaluated with all its guards, and on every row.
+    prefixes = [all_of(conjuncts[:count]) for count in range(1, len(conjuncts) + 1)]
+    evaluated = everywhere(relations.project(rows, [(Field.of(f"p{at}", p), p) for at, p in enumerate(prefixes)]))
+    return len(conjuncts) > 1 and all(isinstance(found, str) and found in list(Code) for found in [*evaluated, *codes])
+
+
 def disagreement(plan, engines, through=None):
     """None, or the shortest prefix of the plan on which the engines differ, with what each gave."""
 
@@ -44,12 +71,12 @@ def disagreement(plan, engines, through=None):
         return None
     for length, trial in enumerate(plan.trials, 1):
         found = whole if length == len(plan.trials) else outcomes(trial)
-        if not _agree(found, trial, plan.zone):
+        if not _agree(found, trial, plan.zone) and not _fails_on_discarded_rows(found, trial, plan.zone, engines):
             del plan.steps[length:]
             return "\n".join(
                 [str(plan), *(f"# {engine}: {gave!r}" for engine, gave in zip(engines, found, strict=True))]
             )
-        if isinstance(found[0], str):
-            # All fail here, and a later step discards the failing data, which leaves the result unspecified.
+        if any(isinstance(gave, str) for gave in found):
+            # It fails here, and this step or a later one discards the failing data, which leaves the result unspecified.
             return None
     raise AssertionError("unreachable: the whole plan is its own last prefix")

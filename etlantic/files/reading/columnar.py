@@ -16,6 +16,7 @@ from etlantic.files.options import file_error
 from etlantic.files.parallel import in_order
 from etlantic.files.reading.locate import Located
 from etlantic.files.scratch import scratch_path
+from etlantic.files.statistics import parquet_facts
 from etlantic.files.text.encoding import chunks, is_gzip
 from etlantic.ir.schema import Field, Schema
 from etlantic.ir.states import state_column
@@ -25,6 +26,8 @@ from etlantic.types.promotion import widens
 from etlantic.types.values import Misfit
 
 _BATCH_ROWS = 1 << 16
+# Footers are kept for their statistics, unless there are more files than this.
+_MAX_FOOTERS = 1000
 
 
 class ColumnarFiles:
@@ -33,6 +36,7 @@ class ColumnarFiles:
         self._paths = tuple(map(_unpacked, located.paths))
         self._declared = {field.name: field.type for field in contract or ()}
         self._is_stream = False
+        self._footers: dict[int, pq.FileMetaData] = {}
         self._stored = list(in_order(self._stored_schema, range(len(self._paths))))
         self.unreadable: dict[str, str] = {}
         found = self._merged_types()
@@ -56,6 +60,8 @@ class ColumnarFiles:
             if self._format == "ipc":
                 return self._ipc_reader(source).schema
             parquet = _parquet(source)
+            if len(self._paths) <= _MAX_FOOTERS:
+                self._footers[position] = parquet.metadata
             # Spark and Hive write instants as INT96, which Arrow would take for wall-clock times.
             instants = {column.path for column in parquet.schema if column.physical_type == "INT96"}
             instants -= {name for name, kind in self._declared.items() if kind == t.Naive}
@@ -96,7 +102,8 @@ class ColumnarFiles:
         if not ordinary or not self.schema or self._is_stream or any(stored != first for stored in self._stored):
             return None
         columns = tuple((field.name, field.type) for field in self.schema)
-        return Scan(self._format, tuple(map(os.path.abspath, self._paths)), columns), self.schema
+        facts = parquet_facts(list(self._footers.values()), first, self.schema.names) if self._footers else None
+        return Scan(self._format, tuple(map(os.path.abspath, self._paths)), columns, facts=facts), self.schema
 
     def pieces(self, position: int) -> Iterator[tuple[list[pa.Array], int]]:
         for batch in self._batches(position):
