@@ -145,6 +145,12 @@ CASES = [
         ([("a", None)], None, None, None, None),
     ),
     groups(
+        "a picked value keeps the sign of zero, and an extreme does not",
+        [F.max_by("x", "g"), F.first("x"), F.max_by(F.array("x"), "g"), F.last(F.array("x")), F.min(F.array("x"))],
+        "float -> float; float; array<float>; array<float>; array<float>",
+        ([-0.0], -0.0, -0.0, [-0.0], [-0.0], [0.0]),
+    ),
+    groups(
         "collecting leaves out nulls",
         [F.collect_list("x"), F.collect_set("x")],
         "int -> array<int>; array<int>",

@@ -52,6 +52,17 @@ def kept(*ids):
     return rows("id int, n int", *((id, 1) for id in ids))
 
 
+def zeros_survive(name, kind, zero, *order):
+    number = F.row_number().over(Window.partitionBy("k").orderBy(*order))
+    schema, first = f"k int, o double, x {kind}", (1, -0.0, zero)
+    return table(
+        f"the first row by {name} keeps the sign of zero",
+        lambda t: t.withColumn("n", number).filter(F.col("n") == 1).drop("n"),
+        rows(schema, (1, 1.0, None), first),
+        expect=rows(schema, first),
+    )
+
+
 def misuse(name, column, code):
     return table(name, lambda t: t.select(column), rows("id int, o int, x int, s string"), expect=code)
 
@@ -296,6 +307,17 @@ CASES = [
         first_rows("id", keep=lambda number: (number < 2) & (F.col("at") > 1)),
         VERSIONS,
         expect=kept(4),
+    ),
+    zeros_survive("a descending key", "float", -0.0, F.desc(-F.col("o"))),
+    zeros_survive("two keys", "float", -0.0, "o", "k"),
+    zeros_survive("one key, beside a list,", "array<double>", [-0.0], F.desc(-F.col("o"))),
+    over(
+        "sort keys and partition keys keep the sign of zero",
+        "o double, x double",
+        "double; double; int",
+        [F.col("o"), X, F.rank().over(Window.partitionBy("x").orderBy("o"))],
+        (-0.0, -0.0, -0.0, -0.0, 1),
+        (0.0, 0.0, 0.0, 0.0, 1),
     ),
     misuse("a rank needs a window", F.rank(), Code.MISPLACED),
     misuse("a rank needs an order", F.rank().over(Window.partitionBy("o")), Code.MISPLACED),

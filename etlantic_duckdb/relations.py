@@ -10,6 +10,7 @@ from etlantic.ir import relations as r
 from etlantic.types.model import DataType
 from etlantic_duckdb import types
 from etlantic_duckdb.closures import as_lambda
+from etlantic_duckdb.functions.aggregates import loses_negative_zero
 
 
 class DuckDBEmitter(SqlEmitter):
@@ -46,12 +47,18 @@ class DuckDBQueries(QueryBuilder):
         return self.select(query, columns, 2)
 
     def visit_deduplicate(self, step: r.Deduplicate, query: Query) -> Query:
-        if step.order and any(part.kind == "float" for field in step.schema for part in field.type.parts()):
-            # A sorted DISTINCT ON would turn -0.0 into 0.0.
-            return super().visit_deduplicate(step, query)
-        if len(step.order) == 1:
-            # With one sort key, DuckDB turns the standard form into a plain aggregate.
-            return super().visit_deduplicate(step, query)
-        keys = ", ".join(map(self.emitter.name, step.keys))
-        query = self.select(query, [f"DISTINCT ON ({keys}) {', '.join(step.schema.names)}"], 1)
-        return self.wrapped(attrs.evolve(query, order=self.sort_terms(step.order, "t.")))
+        """DuckDB's fast forms store a row as a sort key, which turns -0.0 into 0.0, so signs travel beside it."""
+        keys, names = ", ".join(map(self.emitter.name, step.keys)), step.schema.names
+        signs = {field.name: self.emitter.temporary() for field in step.schema if field.type.kind == "float"}
+        hides_floats = any(field.type.is_nested and loses_negative_zero(field.type) for field in step.schema)
+        if hides_floats or (len(step.order) == 1 and not signs):
+            # With one sort key, DuckDB turns this form into a plain aggregate, unless the number is cast.
+            rank = self.emitter.temporary()
+            numbered = f"row_number() OVER (PARTITION BY {keys} ORDER BY {self.sort_terms(step.order) or keys})"
+            query = self.wrapped(self.select(query, [*names, f"{numbered} AS {rank}"], 2))
+            return attrs.evolve(query, where=f"CAST({rank} AS DOUBLE) = 1" if hides_floats else f"{rank} = 1")
+        columns = ", ".join([*names, *(f"signbit({name}) AS {sign}" for name, sign in signs.items())])
+        query = self.select(query, [f"DISTINCT ON ({keys}) {columns}"], 1)
+        query = self.wrapped(attrs.evolve(query, order=self.sort_terms(step.order, "t.")))
+        signed = {name: f"CASE WHEN {sign} THEN -abs({name}) ELSE {name} END AS {name}" for name, sign in signs.items()}
+        return self.select(query, (signed.get(name, name) for name in names), 1) if signs else query

@@ -225,7 +225,9 @@ class Sliding(Scanning):
         (step,) = self._bind(pl.when(present > 0).then(step).otherwise(0))
         fields = {f"mean{at}": mean for at, mean in enumerate(means)}
         fields |= {f"origin{at}": origin for at, origin in enumerate(origins)}
-        return pl.struct(count=count, product=running(step), **fields)
+        return pl.struct(
+            value.alias(name) for name, value in {**fields, "count": count, "product": running(step)}.items()
+        )
 
     def first_seen(self, x: pl.Expr) -> pl.Expr:
         """Whether the row has a value that no earlier row of its partition has."""

@@ -9,12 +9,15 @@ import os
 import random
 from decimal import Decimal
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import etlantic as et
 from etlantic import Window
 from etlantic import functions as F
 from tests import aggregate_oracle as py
+from tests.conftest import require
 
 ROUNDS = int(os.environ.get("ETLANTIC_WINDOW_ROUNDS", "1"))
 SCHEMA = (
@@ -250,3 +253,30 @@ def test_first_rows_are_found_without_numbering_every_row(capsys):
     plan = capsys.readouterr().out
     assert "UNIQUE" in plan
     assert "SORT" not in plan
+
+
+def test_many_batches_give_the_same_windows_as_duckdb():
+    require("polars")
+    draw, count = random.Random(0), 120_000
+    columns = {name: draw.choices([None, *pool], k=count) for name, pool in POOLS.items() if name in ("g", "i", "s")}
+    data = pa.table({"id": draw.sample(range(count), count), **columns})
+    window = Window.partitionBy("g").orderBy("id")
+    results = []
+    for engine in ("duckdb", "polars"):
+        frame = et.frame(pa.Table.from_batches(data.to_batches(7000)), engine=engine).select(
+            "id",
+            F.row_number().over(Window.partitionBy("g").orderBy(F.desc("s"), "id")).alias("number"),
+            F.sum("i").over(Window.partitionBy("g").orderBy("s")).alias("running"),
+            F.sum("i").over(window.rowsBetween(-3, 1)).alias("moving"),
+            F.max("i").over(window.rangeBetween(-9, 4)).alias("most"),
+            F.first("s", True).over(window.rowsBetween(1, 40)).alias("next"),
+            F.collect_list("s").over(window.rowsBetween(-2, 0)).alias("recent"),
+        )
+        results.append(frame.orderBy("id").toArrow())
+    assert results[0].equals(results[1])
+
+
+def test_parquet_statistics_do_not_hide_nan(engine, tmp_path):
+    pq.write_table(pa.table({"x": [1.0, math.nan, 2.0]}), tmp_path / "x.parquet")
+    (row,) = et.frame(tmp_path / "x.parquet", engine=engine).agg(F.min("x"), F.max("x")).collect()
+    assert repr(tuple(row)) == "(1.0, nan)"

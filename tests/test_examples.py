@@ -2,7 +2,7 @@ import json
 import runpy
 import subprocess
 import sys
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -50,6 +50,32 @@ JOBS = {
                 }
             ),
             "unreadable": pa.table({"event_id": [4], "payload": ['{"day":"2024-03-03","items":[{"sku":']}),
+        },
+    ),
+    "sessions.py:sessions": (
+        {"clicks": "clicks.csv"},
+        {
+            "result": pa.table(
+                {
+                    "visitor": ["ana", "ana", "ben", "cy"],
+                    "number": [1, 2, 1, 1],
+                    "started": [datetime(2024, 3, 1, *time) for time in [(9,), (10, 2, 1), (23, 50), (12,)]],
+                    "seconds": [1920, 0, 900, 0],
+                    "pages": [["/home", "/shoes", "/cart"], ["/home"], ["/search", "/hats", "/cart"], ["/about"]],
+                }
+            )
+        },
+    ),
+    "latest_per_key.py:current_accounts": (
+        {"changes": "account_changes.csv"},
+        {
+            "result": pa.table(
+                {
+                    "account_id": [1, 3, 4],
+                    "plan": ["team", "business", "free"],
+                    "changed_at": [datetime(2024, 2, 1, 8), datetime(2024, 2, 15, 9, 30), None],
+                }
+            )
         },
     ),
     "revenue.py:revenue": (

@@ -5,11 +5,17 @@ from etlantic.backend.failures import recognise
 from etlantic.backend.sql.aggregates import STANDARD_AGGREGATES
 from etlantic.backend.sql.expressions import SqlOp, sort_term
 from etlantic.errors import Code
+from etlantic.types import model as t
 
 # try() cannot hold an aggregate, so a decimal sum past 38 digits raises DuckDB's own error.
 recognise("Out of Range Error: Overflow in (SUM of DECIMAL|HUGEINT addition)", Code.OVERFLOW)
 
 PRESENT = "FILTER (WHERE {0} IS NOT NULL)"
+
+
+def loses_negative_zero(kept: t.DataType) -> bool:
+    """An aggregate that keeps one such value stores it as a sort key, in which both zeros are 0.0."""
+    return kept != t.Float64 and any(part.kind == "float" for part in kept.parts())
 
 
 def _in_order(op: SqlOp) -> str:
@@ -27,14 +33,27 @@ def _pick(end: str, skips_nulls: bool) -> Lowering:
     def lower(op: SqlOp) -> str:
         if op.window:
             return fill(op, f"{end}_value({{0}}{' IGNORE NULLS' if skips_nulls else ''}){{over}}")
-        return fill(op, f"{end}({{0}}{_in_order(op)}) {PRESENT if skips_nulls else ''}").rstrip()
+        kept = f" {PRESENT}" if skips_nulls else ""
+        if loses_negative_zero(op.type):
+            return fill(op, f"(list({{0}}{_in_order(op)}){kept})[{1 if end == 'first' else -1}]")
+        return fill(op, f"{end}({{0}}{_in_order(op)}){kept}")
 
     return lower
 
 
+def _extreme_by(end: str, direction: str) -> Lowering:
+    return lambda op: fill(
+        op, f"({_ranked(direction)})[1]" if loses_negative_zero(op.type) else f"arg_{end}_null({{0}}, {{1}}){{over}}"
+    )
+
+
+def _ranked(direction: str) -> str:
+    return f"list({{0}} ORDER BY {{1}} {direction}) FILTER (WHERE {{1}} IS NOT NULL){{over}}"
+
+
 def _top(direction: str) -> str:
     # arg_min(x, key, k) leaves out the rows where x is null.
-    return f"list_slice(list({{0}} ORDER BY {{1}} {direction}) FILTER (WHERE {{1}} IS NOT NULL){{over}}, 1, {{2}})"
+    return f"list_slice({_ranked(direction)}, 1, {{2}})"
 
 
 LOWERINGS: dict[str, Lowering] = {
@@ -46,8 +65,8 @@ LOWERINGS: dict[str, Lowering] = {
         "coalesce(CAST(TRY_CAST(sum({0}){over} AS BIGINT) AS DOUBLE), CAST(CAST(sum({0}){over} AS VARCHAR) AS DOUBLE))"
     ),
     "etlantic:sum_distinct": "CAST(sum(DISTINCT {0}) AS {type})",
-    "etlantic:min_by": "arg_min_null({0}, {1}){over}",
-    "etlantic:max_by": "arg_max_null({0}, {1}){over}",
+    "etlantic:min_by": _extreme_by("min", "ASC"),
+    "etlantic:max_by": _extreme_by("max", "DESC"),
     "etlantic:min_k_by": _top("ASC"),
     "etlantic:max_k_by": _top("DESC"),
     **{f"dtcs:{end}": _pick(end, False) for end in ("first", "last")},

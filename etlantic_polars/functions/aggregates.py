@@ -5,9 +5,7 @@ from functools import partial
 import polars as pl
 
 from etlantic.backend import Lowering, Rewrite, shared
-from etlantic.catalog.families.aggregates import sum_can_overflow
-from etlantic.catalog.nested_terms import positive_zeros
-from etlantic.ir.expressions import Call, Expr
+from etlantic.catalog.families.aggregates import sum_can_overflow, without_negative_zero
 from etlantic.types import model as t
 from etlantic_polars.expressions import PolarsOp, direct
 from etlantic_polars.reducers import Group, Reducer
@@ -46,10 +44,6 @@ def _extreme(greatest: bool, op: PolarsOp) -> pl.Expr:
     if op.type is t.Null:
         return rows_of(op).pick(x, False, False)
     return rows_of(op).extreme(x, op.type, greatest)
-
-
-def _without_negative_zero(node: Call) -> Expr | None:
-    return positive_zeros(node) if node.type.kind == "float" else None
 
 
 def combination(values: list[pl.Expr]) -> pl.Expr:
@@ -94,11 +88,11 @@ LOWERINGS: dict[str, Lowering] = {
     "dtcs:count_all": lambda op: rows_of(op).size().cast(pl.Int64),
     "dtcs:count": lambda op: rows_of(op).count(op.args[0]).cast(pl.Int64),
     "etlantic:count_distinct": _count_distinct,
-    "dtcs:sum": Rewrite(_without_negative_zero, lambda op: _total(op, op.args[0])),
+    "dtcs:sum": Rewrite(without_negative_zero, lambda op: _total(op, op.args[0])),
     "internal:sum_as_double": lambda op: _units(op, op.args[0]).cast(pl.Float64),
-    "etlantic:sum_distinct": Rewrite(_without_negative_zero, lambda op: _total(op, op.args[0].unique())),
-    "etlantic:min": Rewrite(_without_negative_zero, partial(_extreme, False)),
-    "etlantic:max": Rewrite(_without_negative_zero, partial(_extreme, True)),
+    "etlantic:sum_distinct": Rewrite(without_negative_zero, lambda op: _total(op, op.args[0].unique())),
+    "etlantic:min": Rewrite(without_negative_zero, partial(_extreme, False)),
+    "etlantic:max": Rewrite(without_negative_zero, partial(_extreme, True)),
     "etlantic:min_by": partial(_extreme_by, False),
     "etlantic:max_by": partial(_extreme_by, True),
     "etlantic:min_k_by": partial(_top_by, False),

@@ -1,9 +1,9 @@
 from __future__ import annotations
 
-from etlantic.backend import Lowering, fill
+from etlantic.backend import Lowering, Rewrite, fill
 from etlantic.backend.sql.aggregates import STANDARD_AGGREGATES
 from etlantic.backend.sql.expressions import SqlOp
-from etlantic.catalog.families.aggregates import sum_can_overflow
+from etlantic.catalog.families.aggregates import sum_can_overflow, without_negative_zero
 from etlantic.types.model import Integer
 from etlantic.types.promotion import as_decimal
 
@@ -71,6 +71,7 @@ def _collect_list(op: SqlOp) -> str:
 LOWERINGS: dict[str, Lowering] = {
     **STANDARD_AGGREGATES,
     "etlantic:count_distinct": _count_distinct,
+    **{f"etlantic:{end}": Rewrite(without_negative_zero, f"{end}({{0}}){{over}}") for end in ("min", "max")},
     "dtcs:sum": _sum,
     "dtcs:average": _average,
     "etlantic:sum_distinct": _sum_distinct,

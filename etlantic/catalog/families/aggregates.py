@@ -28,6 +28,12 @@ def sum_can_overflow(summed: t.DataType) -> bool:
     return isinstance(summed, t.Decimal) and summed.precision + SUM_DIGITS > t.MAX_PRECISION
 
 
+def without_negative_zero(node: Call) -> Expr | None:
+    """A `Rewrite` for an engine's aggregate that may give -0.0."""
+    cleared = positive_zeros(node)
+    return None if cleared is node else cleared
+
+
 def _summed(signature: Signature) -> t.DataType:
     summed = signature.number(0)
     return signature.coerce(0, t.Float64) if summed.kind == "float" else summed
