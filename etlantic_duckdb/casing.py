@@ -11,6 +11,11 @@ from etlantic.catalog.families.casing import irregular_letters, lookup_table
 IS_ASCII = "(strlen({0}) = length({0}))"
 
 
+def joined(texts: str, separator: str = "") -> str:
+    """A list that is never empty, as one text. array_to_string() is a macro, and slower to plan."""
+    return f"list_aggregate({texts}, 'string_agg', '{separator}')"
+
+
 def _letters(*blocks: range) -> str:
     return "".join(chr(code) for block in blocks for code in block)
 
@@ -66,7 +71,7 @@ def upper(op: SqlOp) -> str:
     letters, forms = _capitals()
     listed = "rtrim(substring({forms}, 3 * instr({letters}, letter) - 2, 3), ' ')"
     each = f"lambda letter: CASE WHEN contains({{letters}}, letter) THEN {listed} ELSE letter END"
-    expanded = f"array_to_string(list_transform(string_split({{0}}, ''), {each}), '')"
+    expanded = joined(f"list_transform(string_split({{0}}, ''), {each})")
     return fill(
         op,
         f"upper(CASE WHEN {IS_ASCII} THEN {{0}} "

@@ -31,14 +31,8 @@ def _trim(function: str, tests: tuple[str, ...], op: SqlOp) -> str:
 
 def _nth_position(op: SqlOp) -> str:
     text, needle, number = op.bound
-    known = op.constant(1) if op.is_constant(1) else None
-    if known and not any(known.startswith(known[start:]) for start in range(1, len(known))):
-        # Occurrences of this needle cannot overlap, so they are the cuts of a split.
-        pieces = op.bind(f"string_split({text}, {needle})")
-        found = f"CASE WHEN len({pieces}) > {number} THEN length(array_to_string({pieces}[:{number}], {needle})) END"
-    else:
-        matches = f"substring({text}, spot + 1, length({needle})) = {needle}"
-        found = f"list_filter(range(length({text})), lambda spot: {matches})[{number}]"
+    matches = f"substring({text}, spot + 1, length({needle})) = {needle}"
+    found = f"list_filter(range(length({text})), lambda spot: {matches})[{number}]"
     present = f"{text} IS NOT NULL AND {needle} IS NOT NULL AND {number} IS NOT NULL"
     return f"CASE WHEN {present} THEN CAST(coalesce({found}, -1) AS INTEGER) END"
 
@@ -62,8 +56,8 @@ LOWERINGS: dict[str, Lowering] = {
     "dtcs:lower": casing.lower,
     "dtcs:upper": casing.upper,
     "internal:is_ascii": casing.IS_ASCII,
-    "internal:ascii_initcap": (
-        "array_to_string(list_transform(string_split(lower({0}), ' '), lambda word: upper(word[1]) || word[2:]), ' ')"
+    "internal:ascii_initcap": casing.joined(
+        "list_transform(string_split(lower({0}), ' '), lambda word: upper(left(word, 1)) || substring(word, 2))", " "
     ),
     "dtcs:length": _length,
     "etlantic:ascii": "ascii({0})",

@@ -155,12 +155,22 @@ def _instr(node: Call) -> Expr:
     return value
 
 
+def _can_overlap(needle: str) -> bool:
+    return any(needle.startswith(needle[start:]) for start in range(1, len(needle)))
+
+
 def _substring_index(node: Call) -> Expr:
     def before(text: Expr, delimiter: Expr, number: Expr) -> Expr:
         found = _nth(text, delimiter, at_most(number, LONGEST))
         return part(text, 0, either(below(found, 0), LONGEST, found))
 
     text, delimiter, count = node.args
+    if (known := known_text(delimiter)) and not _can_overlap(known) and (number := known_number(count)):
+        pieces = call("internal:split", text, delimiter)
+        if abs(number) == 1:
+            return call("dtcs:element_at", pieces, min(number, 0))
+        bounds = (0, number) if number > 0 else (at_least(plus(size(pieces), number), 0),)
+        return call("dtcs:join_strings", call("dtcs:list_slice", pieces, *bounds), delimiter)
     from_end = backwards(before(backwards(text), backwards(delimiter), minus(0, count)))
     value = either(below(count, 0), from_end, before(text, delimiter, count))
     return unless_null(node.args, either(is_empty(delimiter), "", either(equal(count, 0), "", value)))
