@@ -139,7 +139,7 @@ def _total_length(pieces: Expr) -> Expr:
     return length(call("dtcs:join_strings", pieces, ""))
 
 
-def _limited(node: Call, pieces: Expr, separators_length: object) -> Expr:
+def _limited(node: Call, pieces: Expr, separators_length: Expr) -> Expr:
     """At most `limit` pieces, of which the last holds the rest of the text."""
     if len(node.args) < 3:
         return pieces
