@@ -9,6 +9,7 @@ import datetime as dt
 import decimal
 import enum
 import math
+import re
 import struct
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -163,7 +164,7 @@ def _conform_datetime(value: dt.datetime, target: t.Datetime) -> dt.datetime:
 
 def _conform_primitive(value: Any) -> Any:
     if isinstance(value, str):
-        if not value.isascii() and any("\ud800" <= char <= "\udfff" for char in value):
+        if not value.isascii() and re.search("[\ud800-\udfff]", value):
             raise Misfit("it holds a lone surrogate, which is not Unicode text")
         return str.__str__(value)
     if isinstance(value, dt.time) and value.tzinfo is not None:
