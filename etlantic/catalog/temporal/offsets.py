@@ -26,6 +26,7 @@ INSTANT, BEFORE, AFTER, MIDNIGHT = "instant", "before", "after", "midnight"
 _FIRST_SECOND = -(1 << 32)
 _LAST_SECOND = CYCLE_START + CYCLE_SECONDS
 _ZONE_SPAN = 9 << 30
+_SMALLEST_BUCKET, _BUCKET_FOR_ALL_ZONES = 40 * DAY_SECONDS, 3000 * DAY_SECONDS
 
 
 def wall_time(instant: Ticks, zone: Expr | None = None) -> Ticks:
@@ -90,13 +91,15 @@ def _steps(rules: Rules, reading: str) -> Iterator[tuple[int, int]]:
 @lru_cache(maxsize=64)
 def _table(zones: tuple[Rules, ...], reading: str) -> _Table:
     steps = [
-        (number * _ZONE_SPAN + second, offset)
+        (number * _ZONE_SPAN + second - _FIRST_SECOND, offset)
         for number, rules in enumerate(zones)
         for second, offset in _steps(rules, reading)
     ]
     keys = [key for key, _ in steps]
-    bucket = 1 << (24 if len(zones) == 1 else 28)
-    edges = range(_FIRST_SECOND, (len(zones) - 1) * _ZONE_SPAN + _LAST_SECOND + 2 * bucket, bucket)
+    # Each probe repeats the search so far, so one zone's buckets are mostly small enough to need just one.
+    closest = min((b - a for a, b in pairwise(keys)), default=_ZONE_SPAN)
+    bucket = max(closest, _SMALLEST_BUCKET) if len(zones) == 1 else _BUCKET_FOR_ALL_ZONES
+    edges = range(0, (len(zones) - 1) * _ZONE_SPAN + _LAST_SECOND - _FIRST_SECOND + 2 * bucket, bucket)
     starts = [bisect_right(keys, edge) - 1 for edge in edges]
     probes = max(b - a for a, b in pairwise(starts)).bit_length()
     # A probe may look past the last step.
@@ -109,21 +112,23 @@ def _text(numbers: Iterable[int]) -> str:
     return ",".join(map(str, numbers))
 
 
-def _into_cycle(second: Ticks) -> Ticks:
-    """The same second of a year with the same calendar, in the 28 years that end the tables."""
-    centuries = ((second - CYCLE_START) // DAY_SECONDS * 4 + 146_099) // 146_097
-    skipped_leap_days = centuries - centuries // 4 - 1
+def _key(micros: Ticks, cycles: bool) -> Ticks:
+    """Seconds since the tables begin. A late one counts as that of a year with the same calendar in their last 28."""
+    second = (micros.at_least(_FIRST_SECOND * SECOND) - _FIRST_SECOND * SECOND).quotient(SECOND)
+    start = CYCLE_START - _FIRST_SECOND
+    if not cycles:
+        return second.at_most(start + CYCLE_SECONDS)
+    # Before the cycle these are meaningless, but never less than `second`.
+    centuries = ((second - start).quotient(DAY_SECONDS) * 4 + 146_099).quotient(146_097)
+    skipped_leap_days = (centuries * 3 - 1).quotient(4)
     # A skipped day moves the weekdays by one, and 16 years (5,844 days) move them back.
-    cycled = (second - CYCLE_START + skipped_leap_days * (5845 * DAY_SECONDS)) % CYCLE_SECONDS + CYCLE_START
-    return choose(second < CYCLE_START, second, cycled)
+    return second.at_most((second - start + skipped_leap_days * (5845 * DAY_SECONDS)) % CYCLE_SECONDS + start)
 
 
 def _search(micros: Ticks, zones: tuple[Rules, ...], number: Ticks, reading: str) -> Ticks:
     table = _table(zones, reading)
-    second = micros // SECOND
-    last = _into_cycle(second) if table.cycles else choose(second > _LAST_SECOND, _LAST_SECOND, second)
-    key = choose(second < _FIRST_SECOND, _FIRST_SECOND, last) + number * _ZONE_SPAN
-    index = Ticks(lookup((key - _FIRST_SECOND) // table.bucket, table.starts))
+    key = _key(micros, table.cycles) + number * _ZONE_SPAN
+    index = Ticks(lookup(key.quotient(table.bucket), table.starts))
     for stride in (1 << probe for probe in reversed(range(table.probes))):
         index += choose(Ticks(lookup(index + stride, table.keys)) <= key, stride, 0)
     return Ticks(lookup(index, table.offsets)) * SECOND
@@ -131,10 +136,10 @@ def _search(micros: Ticks, zones: tuple[Rules, ...], number: Ticks, reading: str
 
 def constant_offset(micros: int, zone: str, reading: str = INSTANT) -> int:
     """The offset in microseconds, for a value that is known in Python."""
-    second = _into_cycle(Ticks(micros // SECOND)).constant
-    assert second is not None
+    key = _key(Ticks(micros), cycles=True).constant
+    assert key is not None
     steps = list(_steps(rules_of(zone), reading))
-    return steps[max(bisect_right(steps, second, key=lambda step: step[0]) - 1, 0)][1] * SECOND
+    return steps[bisect_right(steps, key + _FIRST_SECOND, key=lambda step: step[0]) - 1][1] * SECOND
 
 
 def _offset(micros: Ticks, zone: Expr, reading: str) -> Ticks:

@@ -92,8 +92,25 @@ class Ticks:
         if is_call(self.expr, "internal:ticks_multiply") and Ticks(self.expr.args[1]).constant == divisor:
             return Ticks(self.expr.args[0])
         if is_call(self.expr, "internal:ticks_modulo"):
-            return self._apply("quotient", divisor, operator.floordiv, 1)
+            return self.quotient(divisor)
         return self._apply("divide", divisor, operator.floordiv, 1)
+
+    def quotient(self, divisor: int) -> Ticks:
+        """`//` for a value that is not negative, which SQL can write without repeating it."""
+        return self._apply("quotient", divisor, operator.floordiv, 1)
+
+    def at_least(self, other: Operand) -> Ticks:
+        """Not null unless both are."""
+        return self._extreme("greatest", other, max)
+
+    def at_most(self, other: Operand) -> Ticks:
+        return self._extreme("least", other, min)
+
+    def _extreme(self, name: str, other: Operand, fold: Callable[[int, int], int]) -> Ticks:
+        right = Ticks(other)
+        if self.constant is not None and right.constant is not None:
+            return Ticks(fold(self.constant, right.constant))
+        return Ticks(call(f"etlantic:{name}", self.expr, right.expr))
 
     def __mod__(self, divisor: int) -> Ticks:
         return self._apply("modulo", divisor, operator.mod, None)
