@@ -8,8 +8,19 @@ import attrs
 
 from etlantic.backend.planner import Draft, Planner, is_leaf, plans
 from etlantic.catalog.registry import FUNCTIONS
+from etlantic.catalog.terms import all_of
 from etlantic.ir import relations as r
-from etlantic.ir.expressions import AGGREGATES, READS_ROW, VOLATILE, WINDOWS, Call, Expr, columns_read, substitute
+from etlantic.ir.expressions import (
+    AGGREGATES,
+    CAN_FAIL,
+    READS_ROW,
+    VOLATILE,
+    WINDOWS,
+    Call,
+    Expr,
+    columns_read,
+    substitute,
+)
 from etlantic.ir.schema import Field, Schema
 from etlantic.ir.walk import post_order
 from etlantic.types.model import Int32
@@ -55,7 +66,14 @@ def filtered(planner: Planner, draft: Draft, predicate: Expr) -> Draft:
     if not all(is_leaf(draft.values[column]) for column in columns_read(predicate)):
         planner.settle(draft)
     (expanded,) = planner.expand(draft, [predicate])
-    draft.base = r.Filter(draft.base.schema, draft.base, expanded)
+    base = draft.base
+    if (
+        planner.rewrites
+        and isinstance(base, r.Filter)
+        and not (base.predicate.traits | expanded.traits) & (CAN_FAIL | VOLATILE)
+    ):
+        base, expanded = base.input, all_of([base.predicate, expanded])
+    draft.base = r.Filter(base.schema, base, expanded)
     return draft
 
 

@@ -109,10 +109,12 @@ class Emitter(ABC, Generic[Native]):
 
     def stage(self, roots: Sequence[Expr], keep: Iterable[str] = ()) -> Staged[Native]:
         """Lowers `roots` over the current columns. Those in `keep` survive every layer."""
-        staged = Stager(self).run(roots, keep)
-        if self.max_layers is not None and len(staged.layers) > self.max_layers:
-            staged = Stager(self, repeatable=MAX_SIZE // 2).run(roots, keep)
-        return staged
+        # A layer seldom takes more than a few levels, so a far deeper expression need not be tried the usual way.
+        if self.max_layers is None or all(root.depth <= 4 * self.max_layers for root in roots):
+            staged = Stager(self).run(roots, keep)
+            if self.max_layers is None or len(staged.layers) <= self.max_layers:
+                return staged
+        return Stager(self, repeatable=MAX_SIZE // 2).run(roots, keep)
 
     def inline(self, root: Expr, order: Sequence[SortKey] = (), window: Any = None) -> Native:
         """Lowers `root` without temporary columns. `order` and `window` describe an aggregate's rows; see `Op`."""

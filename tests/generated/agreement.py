@@ -42,7 +42,7 @@ def _agree(outcomes, trial, zone):
 
 
 def _fails_on_discarded_rows(outcomes, trial, zone, engines):
-    """Whether a condition really fails on some row, which another conjunct or an empty side of a join discards."""
+    """Whether a condition really fails on some row, which another conjunct discards, or there are no rows to test."""
     step, tables = trial.relation, [found for found in outcomes if isinstance(found, list)]
     codes = {found for found in outcomes if isinstance(found, str)}
     if not (tables and codes and isinstance(step, Filter | Join) and _agree(tables, trial, zone)):
@@ -51,7 +51,7 @@ def _fails_on_discarded_rows(outcomes, trial, zone, engines):
     def everywhere(relation):
         return [outcome(engine, attrs.evolve(trial, relation=relation), zone) for engine in engines]
 
-    if isinstance(step, Join) and any(not any(everywhere(side)) for side in step.inputs):
+    if any(not any(everywhere(side)) for side in step.inputs):
         return codes <= set(Code)
     rows = relations.join(*step.inputs, "cross", None) if isinstance(step, Join) else step.input
     conjuncts = operands(step.predicate, "dtcs:and")
