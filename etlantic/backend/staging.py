@@ -36,6 +36,8 @@ MAX_SIZE = 600
 MAX_INLINE_SIZE = 500_000
 # Null tests and their conjunctions cost less to repeat than to keep.
 _CHEAP, _CHEAP_SIZE = ("dtcs:is_null", "dtcs:not", "dtcs:and"), 40
+# A smaller constant is repeated, so that the engine folds it and can push a comparison with it into a scan.
+_LARGE_CONSTANT = 80
 
 
 class Emitter(ABC, Generic[Native]):
@@ -172,7 +174,8 @@ class Stager(Generic[Native]):
             term = self._terms[node] = self._lower(node)
             if not isinstance(node, Call) or term.cheap or not self._layered:
                 continue
-            repeated = uses[node] > 1 and term.size > self._repeatable and node.traits & (READS_ROW | CAN_FAIL)
+            worth_keeping = node.traits & (READS_ROW | CAN_FAIL) or term.size > _LARGE_CONSTANT
+            repeated = uses[node] > 1 and term.size > self._repeatable and worth_keeping
             if repeated or node.own_traits & VOLATILE or term.depth >= self.emitter.max_depth or term.size > MAX_SIZE:
                 self._terms[node] = self._spill(term)
         finals = [self._terms[root] for root in roots]

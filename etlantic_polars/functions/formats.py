@@ -22,7 +22,7 @@ def _strptime(op: PolarsOp) -> pl.Expr:
 
 
 def _read_iso(op: PolarsOp) -> pl.Expr:
-    text = pl.when(op.operand(0).str.contains(op.constant(1))).then(op.operand(0))
+    text: pl.Expr = pl.when(op.operand(0).str.contains(op.constant(1))).then(op.operand(0))
     if op.type is t.Date:
         return text.str.to_date(ISO_DATE, strict=False)
     # Polars parses one spelling at a time, and quickly only one of fixed width. It skips a branch that no row takes.

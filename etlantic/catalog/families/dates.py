@@ -154,7 +154,7 @@ def _next_day_rule(signature: Signature) -> t.DataType:
 
 def _next_day(node: Call) -> Expr:
     days = Ticks(node.args[0])
-    return (days + 7 - (days + 4 - constant(node.args, 1)) % 7).to(t.Date)
+    return (days + 7 - (days + 4 - Ticks(node.args[1])) % 7).to(t.Date)
 
 
 def _months_between_rule(signature: Signature) -> t.DataType:
