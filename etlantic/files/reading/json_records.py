@@ -64,7 +64,9 @@ class JsonFile:
         if pattern is None:
             return None
         blocks = whole_lines(chunks(self.path))
-        if not all_blocks(blocks, lambda block: matches_whole(block.removesuffix(b"\n") + b"\n", pattern)):
+        if not all_blocks(
+            blocks, lambda block: block[-1:] != b"\r" and matches_whole(block.removesuffix(b"\n") + b"\n", pattern)
+        ):
             return None
         return Layout("jsonl", tuple((field.name, field.type) for field in fields), tuple(range(len(fields))))
 

@@ -70,8 +70,8 @@ class TextFiles:
 
     def pieces(self, position: int) -> Iterator[tuple[list[pa.Array], int]]:
         file = self._files[position]
-        for batch in file.batches(self._fields):
-            _raise_first_problem(file.path, batch, self._fields)
+        for number, batch in enumerate(file.batches(self._fields)):
+            _raise_first_problem(file.path, batch, self._fields, not number and isinstance(file, DelimitedFile))
             yield list(_flat_columns(file.path, batch, self._fields)), batch.rows
 
 
@@ -97,7 +97,7 @@ def _flat_columns(path: str, batch: Batch, fields: Sequence[Field]) -> Iterator[
             yield pa.array(tags, pa.string())
 
 
-def _raise_first_problem(path: str, batch: Batch, fields: Sequence[Field]) -> None:
+def _raise_first_problem(path: str, batch: Batch, fields: Sequence[Field], follows_header: bool) -> None:
     """A bad cell is no problem in a field that may be invalid, nor a faulty row if every field can do without it."""
     tolerant = ["invalid" in field.states for field in fields]
     problems: list[tuple[int, int, Misfit | None]] = []
@@ -118,14 +118,13 @@ def _raise_first_problem(path: str, batch: Batch, fields: Sequence[Field]) -> No
     if column < 0:
         raise file_error(place, str(problem))
     place, wanted = f"{place}, column {fields[column].name!r}", fields[column].type
+    units = " If the first row holds units or notes, set the file option `skip_rows` to 1."
+    units = units if follows_header and not row else ""
     if problem is None:
-        raise EtlanticError(Code.NULL_VALUE, f"{place}: it has no value. Fill it in, or declare the field optional.")
+        message = f"{place}: it has no value. Fill it in, or declare the field optional.{units}"
+        raise EtlanticError(Code.NULL_VALUE, message)
     if isinstance(problem, Ambiguous):
         raise file_error(place, str(problem), problem.option)
-    advice = (
-        f"Mend the cell or the contract, which says {wanted}; a word that means null goes in the file option `null`."
-    )
-    raise EtlanticError(
-        Code.BAD_INPUT,
-        f"{place}: {problem}. {option_advice(problem.option) if isinstance(problem, Unsettled) else advice}",
-    )
+    advice = f"Mend the cell or the contract ({wanted}); a word for null goes in the file option `null`.{units}"
+    advice = option_advice(problem.option) if isinstance(problem, Unsettled) else advice
+    raise EtlanticError(Code.BAD_INPUT, f"{place}: {problem}. {advice}")

@@ -1,0 +1,226 @@
+"""Folders, Parquet's corners, tables, URIs, and what a write promises."""
+
+import datetime as dt
+import functools
+import gc
+import http.server
+import os
+import threading
+from pathlib import Path
+from typing import TypedDict
+
+import attrs
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import etlantic as et
+from etlantic import functions as F
+from etlantic.backend import Remote, Sink
+from etlantic.backend.discovery import get_compiler
+from etlantic.files import tables
+from etlantic.files.reading import opening
+from etlantic.files.scratch import scratch_path
+from etlantic.files.writing import staging
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def rows(frame):
+    return sorted((tuple(row) for row in frame.collect()), key=repr)
+
+
+PARTITIONED = [(1, "01234", dt.date(2024, 1, 1)), (2, "a/b=%é ", None), (3, None, dt.date(2024, 1, 2))]
+
+
+@pytest.mark.parametrize("kind", ["parquet", "csv", "jsonl", "ipc"])
+def test_partitioned_folder(kind, engine, monkeypatch):
+    frame = et.frame(PARTITIONED, "n bigint, zip string, day date", engine=engine)
+    et.write({"out": frame}, {"out": et.File("out", format=kind, partition_by=["zip", "day"])})
+    assert Path("out/zip=01234/day=2024-01-01").is_dir()
+    if kind != "ipc":
+        monkeypatch.delattr(opening, "stored")
+    assert rows(et.frame("out", engine=engine)) == PARTITIONED
+    assert rows(et.frame("out", engine=engine).filter(F.col("zip") == "01234")) == PARTITIONED[:1]
+    assert rows(et.frame("out/zip=01234/*/part-*", "day date, n bigint", engine=engine)) == [(dt.date(2024, 1, 1), 1)]
+
+
+def test_empty_partitioned_output_keeps_its_types(engine):
+    frame = et.frame(PARTITIONED, "n bigint, zip string, day date", engine=engine).filter(F.col("n") < 0)
+    frame.write.partitionBy("zip").parquet("out")
+    assert et.frame("out", engine=engine).toArrow() == frame.toArrow()
+
+
+def test_files_of_one_folder_are_matched_by_name(engine):
+    Path("a.csv").write_text("x,y\n1,a\n")
+    Path("b.csv").write_text("y;x\nb;2,5\n")
+    pq.write_table(pa.table({"x": pa.array([1], pa.int32())}), "a.parquet")
+    pq.write_table(pa.table({"y": ["b"], "x": [2]}), "b.parquet")
+    assert rows(et.frame("*.csv", engine=engine)) == [(1.0, "a"), (2.5, "b")]
+    assert rows(et.frame("*.parquet", engine=engine)) == [(1, None), (2, "b")]
+
+
+@pytest.mark.parametrize("name", ["in.parquet", "in.arrow"])
+def test_filter_keeps_nan(name, engine):
+    et.frame(pa.table({"x": [1.0, float("nan")]}), engine="polars").write.save(name)
+    pq.write_table(pa.table({"x": [1.0, float("nan")]}), "in.parquet")
+    assert et.frame(name, engine=engine).filter(F.col("x") > 5).count() == 1
+
+
+def test_parquet_types_of_other_writers(engine):
+    moment = dt.datetime(2024, 1, 1, 12)
+    other = {"u": pa.array([2**63 - 1], pa.uint64()), "ns": pa.array([moment], pa.timestamp("ns"))}
+    pq.write_table(pa.table(other | {"d": pa.array(["a"]).dictionary_encode()}), "other.parquet")
+    pq.write_table(pa.table({"t": [moment]}), "96.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    pq.write_table(pa.table({"ns": pa.array([1], pa.timestamp("ns"))}), "fine.parquet")
+    assert rows(et.frame("other.parquet", engine=engine)) == [(2**63 - 1, moment, "a")]
+    assert rows(et.frame("96.parquet", engine=engine)) == [(moment.replace(tzinfo=dt.UTC),)]
+    with pytest.raises(et.EtlanticError, match="PMXFORM508"):
+        et.frame("fine.parquet", engine=engine).collect()
+
+
+def test_filter_and_projection_reach_the_scan(engine, capsys):
+    pq.write_table(pa.table({"n": [1, 2], "kept": ["a", "b"], "unused": [1, 2]}), "in.parquet")
+    native = et.frame("in.parquet", engine=engine).filter(F.col("n") > 1).select("kept").to_native()
+    plan = f"{native.explain()}{capsys.readouterr().out}"
+    assert {"duckdb": "Filters", "polars": "SELECTION", "spark": "GreaterThan(n,1)"}[engine] in plan
+    assert "unused" not in plan
+
+
+def test_large_irregular_file_goes_through_a_temporary_one(engine, monkeypatch):
+    monkeypatch.setattr(tables, "MEMORY_BYTES", 1)
+    Path("in.csv").write_text("a;A\n1,5;x\n")
+    scratch = Path(scratch_path()).parent
+    before = set(scratch.iterdir())
+    frame = et.frame("in.csv", engine=engine)
+    assert rows(frame) == [(1.5, "x")]
+    (temporary,) = set(scratch.iterdir()) - before
+    del frame
+    gc.collect()
+    assert not temporary.exists()
+
+
+def test_writing_over_an_input(engine):
+    Path("in.csv").write_text("n\n1\n2\n")
+    os.chmod("in.csv", 0o600)
+    frame = et.frame("in.csv", engine=engine)
+    outputs = {"more": frame.select((frame.n + 10).alias("n")), "copy": frame}
+    et.write(outputs, {"more": "in.csv", "copy": "copy.csv"})
+    assert (Path("in.csv").read_text(), Path("copy.csv").read_text()) == ("n\n11\n12\n", "n\n1\n2\n")
+    assert os.stat("in.csv").st_mode & 0o777 == 0o600
+    with pytest.raises(et.EtlanticError, match="changed since it was opened"):
+        frame.collect()
+
+
+@pytest.mark.parametrize("can_exchange", [True, False])
+def test_failed_rename_puts_the_old_outputs_back(can_exchange, monkeypatch):
+    old, new = et.frame([{"n": 1}]), et.frame([{"n": 2}])
+    et.write({"a": old, "b": old}, {"a": "a.csv", "b": "b/"})
+    if not can_exchange:
+        monkeypatch.setattr(staging, "_exchange", lambda *_: False)
+    with pytest.raises(et.EtlanticError, match="cannot write"):
+        et.write(dict.fromkeys("abc", new), {"a": "a.csv", "b": "b/", "c": f"new/{'c' * 300}.csv"})
+    assert rows(et.frame("a.csv")) == rows(et.frame("b")) == [(1,)]
+    assert sorted(os.listdir()) == ["a.csv", "b"]
+
+
+def test_spreadsheet_safe_csv():
+    frame = et.frame([("=1+1", -1), (" @x", 2), ("\t", 3), ("a-b", 4)], "s string, n int")
+    et.write({"out": frame}, {"out": et.File("out.csv", spreadsheet_safe=True, header=False)})
+    assert Path("out.csv").read_text() == '"\'=1+1",-1\n"\' @x",2\n"\'\t",3\n"a-b",4\n'
+
+
+@attrs.define
+class Number:
+    n: int
+
+
+class Halves(TypedDict):
+    heads: et.Output[Number]
+    tails: et.Output[Number]
+
+
+@et.transformation
+def toss(numbers: et.Input[Number]) -> Halves:
+    tossed = numbers.withColumn("heads", F.rand() < 0.5)
+    return {"heads": tossed.filter(tossed.heads).select("n"), "tails": tossed.filter(~tossed.heads).select("n")}
+
+
+@et.transformation
+def top(numbers: et.Input[Number]) -> Halves:
+    best = numbers.distinct().orderBy(F.col("n").desc()).limit(3)
+    return {"heads": best, "tails": best.filter(best.n < 199)}
+
+
+def test_outputs_see_the_same_random_values(engine):
+    outputs = et.run(toss, {"numbers": {"n": list(range(200))}}, engine=engine)
+    et.write(outputs, {"heads": "heads.parquet"})
+    assert sorted(rows(et.frame("heads.parquet")) + rows(outputs["tails"])) == [(n,) for n in range(200)]
+
+
+def test_shared_work_keeps_its_order(engine):
+    outputs = et.run(top, {"numbers": {"n": list(range(200))}}, engine=engine)
+    assert [[row.n for row in frame.collect()] for frame in outputs.values()] == [[199, 198, 197], [198, 197]]
+
+
+def test_costly_shared_work_is_done_once_and_only_when_asked_for():
+    connection = duckdb.connect()
+    connection.execute("CREATE SEQUENCE reads; CREATE VIEW numbers AS SELECT nextval('reads') AS n")
+    outputs = et.run(top, {"numbers": et.Table("numbers")}, connection=connection)
+    assert connection.sql("SELECT nextval('reads')").fetchall() == [(1,)]
+    assert rows(outputs["heads"]) == rows(outputs["tails"]) == [(2,)]
+
+
+def test_table_of_a_spark_catalogue(spark):
+    spark.range(2).toDF("n").createOrReplaceTempView("etlantic_numbers")
+    assert rows(et.frame(et.Table("etlantic_numbers"), connection=spark)) == [(0,), (1,)]
+    with pytest.raises(et.EtlanticError, match="there is no table 'absent'"):
+        et.frame(et.Table("absent"), connection=spark)
+
+
+class _Ranges(http.server.SimpleHTTPRequestHandler):
+    def do_GET(self):
+        data = Path(self.translate_path(self.path)).read_bytes()
+        first, _, last = self.headers.get("Range", "bytes=0-")[6:].partition("-")
+        part = data[int(first) : int(last or len(data)) + 1]
+        self.send_response(206 if "Range" in self.headers else 200)
+        self.send_header("Content-Range", f"bytes {first}-{int(first) + len(part) - 1}/{len(data)}")
+        self.send_header("Content-Length", str(len(part)))
+        self.end_headers()
+        self.wfile.write(part)
+
+    def log_message(self, *_):
+        pass
+
+
+def test_uri_goes_to_the_engines_reader(tmp_path):
+    Path("in.csv").write_text("Zip,n\n01234,1\n,2\n")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(_Ranges, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        root = f"http://127.0.0.1:{server.server_port}"
+        try:
+            assert rows(et.frame(f"{root}/in.csv", "zip string, n int", engine="polars")) == [("01234", 1), (None, 2)]
+            with pytest.raises(et.EtlanticError, match="could not read") as caught:
+                et.frame(f"{root}/absent.csv?token=hunter2", engine="polars")
+        finally:
+            server.shutdown()
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize("kind", ["parquet", "csv", "jsonl"])
+def test_calls_for_uris(kind, engine, tmp_path):
+    """The engines take a local path wherever they take a URI."""
+    compiler, path = get_compiler(engine), str(tmp_path / f"out.{kind}")
+    frame, connection = et.frame([{"s": 'a,"b'}], engine=engine), compiler.connect(None, [])
+    csv = {"separator": ",", "header": True, "escape": '"'}
+    assert (
+        compiler.files.write(
+            frame.to_native(), Sink(kind, path, True, False, frame.toArrow().schema, csv=csv), connection
+        )
+        == 1
+    )
+    assert rows(et.frame(compiler.files.scan_remote(Remote(kind, path), connection))) == [('a,"b',)]
