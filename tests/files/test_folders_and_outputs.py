@@ -168,11 +168,13 @@ def test_shared_work_keeps_its_order(engine):
 
 
 def test_costly_shared_work_is_done_once_and_only_when_asked_for():
-    connection = duckdb.connect()
-    connection.execute("CREATE SEQUENCE reads; CREATE VIEW numbers AS SELECT nextval('reads') AS n")
+    connection, reads = duckdb.connect(), []
+    connection.create_function("noted", lambda n: reads.append(n) or n, ["BIGINT"], "BIGINT", side_effects=True)
+    connection.execute("CREATE VIEW numbers AS SELECT noted(7) AS n")
     outputs = et.run(top, {"numbers": et.Table("numbers")}, connection=connection)
-    assert connection.sql("SELECT nextval('reads')").fetchall() == [(1,)]
-    assert rows(outputs["heads"]) == rows(outputs["tails"]) == [(2,)]
+    assert reads == []
+    assert rows(outputs["heads"]) == rows(outputs["tails"]) == [(7,)]
+    assert reads == [7]
 
 
 def test_table_of_a_spark_catalogue(spark):
