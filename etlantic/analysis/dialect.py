@@ -29,6 +29,8 @@ class Dialect:
     naive_datetimes_are_zoned: bool
     # Whether such a datetime is read on this machine's clock rather than in the run's zone.
     reads_machine_clock: bool = False
+    # Whether a random function without a seed is given one at once, so that every action sees the same draws.
+    fixes_seeds: bool = False
 
     def same_name(self, a: str, b: str) -> bool:
         return a == b or (not self.case_sensitive and a.lower() == b.lower())
@@ -65,7 +67,7 @@ PYSPARK = Dialect(
     naive_datetimes_are_zoned=True,
 )
 # A SparkSession's frames are never saved as plans, so they can depend on the machine exactly as PySpark's do.
-PYSPARK_SESSION = attrs.evolve(PYSPARK, reads_machine_clock=True)
+PYSPARK_SESSION = attrs.evolve(PYSPARK, reads_machine_clock=True, fixes_seeds=True)
 
 
 def dialect_named(name: str) -> Dialect:

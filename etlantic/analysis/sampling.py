@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
@@ -17,6 +18,10 @@ from etlantic.ir.expressions import Expr
 from etlantic.types import model as t
 
 _MAX_EXPECTED_COPIES = 100
+
+
+def fresh_seed() -> int:
+    return int.from_bytes(os.urandom(7))
 
 
 def _draw(seed: int | None) -> Expr:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from typing import Any, Self, TypeAlias
 
@@ -66,6 +65,7 @@ class Reshaping(FrameBase):
             withReplacement, fraction, seed = False, withReplacement, seed if fraction is None else fraction
         if not isinstance(withReplacement, bool | None):
             raise EtlanticError(Code.BAD_ARGUMENT, "Write sample(fraction, seed) or sample(True, fraction, seed).")
+        seed = sampling.fresh_seed() if seed is None and self._dialect.fixes_seeds else seed
         return self._with(sampling.sample_each(self._relation, fraction, seed, replacement=bool(withReplacement)))
 
     @step
@@ -73,5 +73,5 @@ class Reshaping(FrameBase):
         """One frame per weight. Every row is in exactly one."""
         if seed is None and not self._is_symbolic():
             # Each part of a frame that has data is a run of its own, so the run's seed would differ between them.
-            seed = int.from_bytes(os.urandom(7))
+            seed = sampling.fresh_seed()
         return [self._with(part) for part in sampling.random_split(self._relation, list(weights), seed)]

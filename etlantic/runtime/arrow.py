@@ -42,7 +42,28 @@ def _as_type(column: pa.ChunkedArray, declared: t.DataType) -> Any:
     wanted = to_arrow_type(declared)
     if column.type == wanted and not declared.is_nested:
         return column
-    return pa.nulls(len(column)) if declared is t.Null else column.cast(wanted)
+    if t.Null in declared.parts():
+        return pa.chunked_array([_with_void(chunk, declared) for chunk in column.chunks], wanted)
+    return column.cast(wanted)
+
+
+def _with_void(array: pa.Array, declared: t.DataType) -> pa.Array:
+    """An engine holds `void` as some other type, and Arrow casts nothing to it."""
+    wanted = to_arrow_type(declared)
+    if declared is t.Null:
+        return pa.nulls(len(array))
+    if t.Null not in declared.parts():
+        return array.cast(wanted)
+    # Arrow takes a mask only with offsets that are not a slice.
+    array = pa.concat_arrays([array])
+    if isinstance(declared, t.Struct):
+        fields = list(map(_with_void, array.flatten(), declared.children))
+        return pa.StructArray.from_arrays(fields, fields=list(wanted), mask=array.is_null())
+    if isinstance(declared, t.List):
+        items = _with_void(array.values, declared.element)
+        return pa.ListArray.from_arrays(array.offsets.cast(pa.int32()), items, wanted, mask=array.is_null())
+    keys, items = map(_with_void, (array.keys, array.items), declared.children)
+    return pa.MapArray.from_arrays(array.offsets, keys, items, wanted, mask=array.is_null())
 
 
 def normalized(data: pa.Table, contract: Schema | None, subject: str) -> tuple[pa.Table, Schema, dict[str, str]]:
