@@ -42,6 +42,8 @@ def session_at(master: str | None = None, remote: str | None = None) -> SparkSes
 def _start(master: str) -> SparkSession:
     # Spark logs a failed task with its row's values.
     settings: dict[str, Any] = {"spark.log.level": "OFF", "spark.ui.showConsoleProgress": "false"}
+    # The SQL parser's cache otherwise grows with every new statement until the driver runs out of memory.
+    settings |= {"spark.sql.parser.manageParserCaches": "true", "spark.sql.parser.parserDfaCacheFlushRatio": 30}
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         settings |= {

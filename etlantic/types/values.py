@@ -19,7 +19,6 @@ from etlantic.types.parsing import MAX_TYPE_DEPTH
 from etlantic.types.promotion import common_type
 from etlantic.types.secrets import SecretValue
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 EXACT = decimal.Context(prec=120)
 
 
