@@ -47,7 +47,10 @@ def _rounded(value: str, finest: int, scale: int) -> str:
     """Half-up, by mending the ties of a half-even division. A cast takes three times as long."""
     half = f"CAST({unit(scale + 1)} * 5 AS DECIMAL({MAX_PRECISION}, {finest}))"
     even = f"decimal_division(x, CAST(1 AS DECIMAL(1, 0)), {scale})"
-    mended = f"CASE WHEN (x - even) * sign(x) = {half} THEN even + sign(x) * {unit(scale)} ELSE even END"
+    mended = (
+        f"CASE WHEN x - even = {half} AND x > -x THEN even + {unit(scale)}"
+        f" WHEN even - x = {half} AND x < -x THEN even - {unit(scale)} ELSE even END"
+    )
     return f"invoke(lambda x: invoke(lambda even: {mended}, {even}), {value})"
 
 

@@ -3,7 +3,7 @@ from __future__ import annotations
 from functools import partial
 
 from etlantic.backend import Lowering, fill
-from etlantic.backend.formulas import numerals
+from etlantic.backend.formulas import Formula, numerals
 from etlantic.backend.numbers import SHARED_CASTS, is_checked
 from etlantic.backend.sql.expressions import SqlOp
 from etlantic.types import model as t
@@ -54,13 +54,15 @@ def _format_number(op: SqlOp) -> str:
 
 def _parse_number(op: SqlOp) -> str:
     target = op.type
-    if isinstance(target, t.Decimal):
-        return translate(partial(numerals.parse_decimal, target=target), op.args[0])
     text = op.operand(0)
     native = fill(op, "TRY_CAST({0} AS {type})")
+    formula: Formula
     # DuckDB's parser takes more forms than Spark's, so it is trusted only with the usual ones.
     if isinstance(target, t.Integer):
         usual, formula = "CAST(n AS VARCHAR) = text", partial(numerals.parse_integer, target=target)
+    elif isinstance(target, t.Decimal):
+        usual = "n IS NOT NULL AND NOT (contains(text, 'e') OR contains(text, 'E') OR contains(text, '_'))"
+        formula = partial(numerals.parse_decimal, target=target)
     else:
         assert isinstance(target, t.Float)
         usual = "isfinite(n) AND NOT contains(text, '_') AND NOT contains(text, '+-')"

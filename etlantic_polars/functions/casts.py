@@ -47,9 +47,7 @@ def _format_number(op: PolarsOp) -> pl.Expr:
 
 def _parse_number(op: PolarsOp) -> pl.Expr:
     target = op.type
-    if isinstance(target, t.Decimal):
-        return translate(partial(numerals.parse_decimal, target=target), op.args[0])
-    assert isinstance(target, t.Integer | t.Float)
+    assert isinstance(target, t.Integer | t.Float | t.Decimal)
     return translate(partial(numerals.parse_after_engine, target=target), op.args[0])
 
 

@@ -65,13 +65,24 @@ def parse_integer(text: Term, target: Integer) -> Term:
     return _trimmed(text, "[+-]?[0-9]+", _PADDING).to(target)
 
 
-def parse_after_engine(text: Term, target: Integer | Float) -> Term:
-    """For an engine whose own parser takes fewer forms than Spark's, apart from its spellings of NaN."""
+def parse_after_engine(text: Term, target: Integer | Float | Decimal) -> Term:
+    """For an engine whose own parser takes fewer forms than Spark's, but has its own NaNs and breaks ties otherwise."""
+    if isinstance(target, Decimal):
+        return _parse_one_digit_more(text, target) if target.precision < 18 else parse_decimal(text, target)
     number = text.to(target)
     unread = number.is_null() & ~text.is_null()
     if isinstance(target, Integer):
         return rarely(unread, partial(parse_integer, target=target), text, usually=number)
     return rarely(unread | (number > float("inf")), partial(parse_float, target=target), text, usually=number)
+
+
+def _parse_one_digit_more(text: Term, target: Decimal) -> Term:
+    """An extra digit of zero shows that there is nothing to round, whichever way the engine came to it."""
+    finer = Decimal(target.precision + 1, target.scale + 1)
+    digits = text.to(finer).unscaled(finer).to(Int64)
+    kept = digits // 10
+    unusual = (digits.is_null() | ~digits.equals(kept * 10)) & ~text.is_null()
+    return rarely(unusual, partial(parse_decimal, target=target), text, usually=kept.scaled(target))
 
 
 def parse_float(text: Term, target: Float) -> Term:
