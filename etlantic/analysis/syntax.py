@@ -12,8 +12,6 @@ from etlantic.ir.expressions import ColumnId, Expr, Literal
 from etlantic.ir.relations import Relation, WindowFrame
 from etlantic.types.model import Duration
 
-_node = attrs.frozen(eq=False, repr=False)
-
 
 class Syntax:
     """Nodes compare by identity."""
@@ -25,14 +23,14 @@ class Syntax:
         return ()
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Name(Syntax):
     """`a`, `t.a`, `s.x`, `*`, `t.*`, or any of those with backticks."""
 
     text: str
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Bound(Syntax):
     """A column taken from a particular frame, as in `frame["a"]`."""
 
@@ -42,19 +40,19 @@ class Bound(Syntax):
     frame: Relation | None = None
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Spread(Syntax):
     """Several columns in place of one, as in `frame["*"]`."""
 
     columns: tuple[Syntax, ...]
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Constant(Syntax):
     literal: Literal
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Interval(Syntax):
     """A SQL interval of `count` months, days or microseconds. Months have no type: they can only shift a time."""
 
@@ -70,7 +68,7 @@ class Interval(Syntax):
         return Literal(timedelta(**{f"{self.unit}s": self.count}), Duration)
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Resolved(Syntax):
     """An expression that needs no binding, such as a parameter."""
 
@@ -78,7 +76,7 @@ class Resolved(Syntax):
     name: str
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Apply(Syntax):
     """A call. `build` is a catalogue id, or a function of the scope and the bound arguments.
 
@@ -95,7 +93,7 @@ class Apply(Syntax):
         return self.args
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Wrapper(Syntax):
     child: Syntax
 
@@ -104,18 +102,18 @@ class Wrapper(Syntax):
         return (self.child,)
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Alias(Wrapper):
     names: tuple[str, ...]
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Ordering(Wrapper):
     descending: bool
     nulls_first: bool
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Over(Wrapper):
     partition: tuple[Syntax, ...]
     order: tuple[Syntax, ...]
@@ -125,7 +123,7 @@ class Over(Wrapper):
     from_sql: bool = False
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Generator(Wrapper):
     """`explode` and its variants."""
 
@@ -133,14 +131,14 @@ class Generator(Wrapper):
     outer: bool
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Placeholder(Syntax):
     """The symbol that a Python lambda was called with."""
 
     name: str
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Function(Wrapper):
     """What a Python lambda returned for its `parameters`."""
 

@@ -22,7 +22,6 @@ VOLATILE: Final = 16
 # Takes, makes or tests a missing or invalid value.
 STATEFUL: Final = 32
 
-_node = attrs.frozen(eq=False, repr=False)
 _set = object.__setattr__
 
 
@@ -77,7 +76,7 @@ class Expr:
         return self
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Literal(Expr):
     """A constant, in the canonical form of `types.values.conform`."""
 
@@ -93,7 +92,7 @@ class Literal(Expr):
         return repr(self.value), self.type
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class FieldRef(Expr):
     id: ColumnId
     type: DataType
@@ -105,7 +104,7 @@ class FieldRef(Expr):
         return self.id
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Variable(Expr):
     """A parameter of an enclosing lambda."""
 
@@ -122,7 +121,7 @@ class Variable(Expr):
         return self.id
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class ParamRef(Expr):
     """A value that is bound when the plan runs."""
 
@@ -134,7 +133,7 @@ class ParamRef(Expr):
         return self.name, self.type
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Call(Expr):
     """An operator or function of the catalogue. Build one with `catalog.call`, which types it."""
 
@@ -179,7 +178,7 @@ class Call(Expr):
         return Call(self.function, args, self.type, self.nullable, self.own_traits, self.mode, self.origin)
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Lambda(Expr):
     """The body of a higher-order function. Its type is its body's."""
 

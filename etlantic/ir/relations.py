@@ -13,7 +13,6 @@ from etlantic.ir.schema import Field, Schema
 from etlantic.ir.walk import post_order
 from etlantic.types.model import DataType
 
-_node = attrs.frozen(eq=False, repr=False)
 
 JOIN_KINDS = ("inner", "left", "right", "full", "semi", "anti", "cross")
 
@@ -47,7 +46,7 @@ class WindowSpec:
     frame: WindowFrame
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Relation:
     # The DTCS action that an engine must claim to run this node.
     action: ClassVar[str] = ""
@@ -68,7 +67,7 @@ class Relation:
         return f"<{type(self).__name__} {self.schema.names}>"
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Unary(Relation):
     input: Relation
 
@@ -80,7 +79,7 @@ class Unary(Relation):
         return self if inputs[0] is self.input else attrs.evolve(self, input=inputs[0])
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Binary(Relation):
     left: Relation
     right: Relation
@@ -93,7 +92,7 @@ class Binary(Relation):
         return attrs.evolve(self, left=inputs[0], right=inputs[1])
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Source(Relation):
     """An input port. `data` is what a frame made from data reads; it never enters a saved plan."""
 
@@ -101,7 +100,7 @@ class Source(Relation):
     data: Any = None
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Project(Unary):
     """Exactly these columns, each computed from the input row."""
 
@@ -115,7 +114,7 @@ class Project(Unary):
         return self.values
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class WithColumns(Unary):
     """Adds or replaces columns, all computed from the input row."""
 
@@ -127,19 +126,19 @@ class WithColumns(Unary):
         return tuple(value for _, value in self.assignments)
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Relabel(Unary):
     """The input's columns, by position, under other names, qualifiers or ids."""
 
     action: ClassVar[str] = "dtcs:rename_fields"
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Drop(Unary):
     action: ClassVar[str] = "dtcs:drop_fields"
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Filter(Unary):
     action: ClassVar[str] = "dtcs:filter"
     predicate: Expr
@@ -156,7 +155,7 @@ class JoinKey:
     null_safe: bool = False
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Join(Binary):
     """Rows match where all `keys` are equal and `predicate` is true. Only a compiled plan has `keys`."""
 
@@ -171,14 +170,14 @@ class Join(Binary):
         return keys if self.predicate is None else (*keys, self.predicate)
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Union(Binary):
     """All rows of both sides, whose columns have the same types by position."""
 
     action: ClassVar[str] = "dtcs:union"
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Aggregate(Unary):
     """One row per group: the keys, then one aggregate call per measure. Only a compiled plan has `order`."""
 
@@ -192,7 +191,7 @@ class Aggregate(Unary):
         return (*(value for _, value in (*self.keys, *self.measures)), *(key.value for key in self.order))
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Window(Unary):
     """Appends one column per window or aggregate call, all over one window."""
 
@@ -206,12 +205,12 @@ class Window(Unary):
         return (*self.spec.partition, *order, *(value for _, value in self.measures))
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Distinct(Unary):
     action: ClassVar[str] = "dtcs:distinct"
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Deduplicate(Unary):
     """One whole row per key: the first in the input's order, if it has one. Only a compiled plan has `order`."""
 
@@ -224,7 +223,7 @@ class Deduplicate(Unary):
         return (*self.keys, *(key.value for key in self.order))
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Sort(Unary):
     action: ClassVar[str] = "dtcs:sort"
     keys: tuple[SortKey, ...]
@@ -234,7 +233,7 @@ class Sort(Unary):
         return tuple(key.value for key in self.keys)
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Limit(Unary):
     """Skips `offset` rows and keeps `count`, or all the rest if that is None."""
 
@@ -243,7 +242,7 @@ class Limit(Unary):
     offset: int = 0
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Explode(Unary):
     """One row per item of a list column. Appends the item and, if asked for, its position from 0."""
 
@@ -259,7 +258,7 @@ class Explode(Unary):
         return (self.items,)
 
 
-@_node
+@attrs.frozen(eq=False, repr=False)
 class Composite(Relabel):
     """A DTCS action that is defined by other steps. Its `input` is those steps, so only the wire need know of it."""
 

@@ -46,10 +46,7 @@ class DataType:
             yield from child.parts()
 
 
-_type = attrs.frozen(repr=False, cache_hash=True)
-
-
-@_type
+@attrs.frozen(repr=False, cache_hash=True)
 class Primitive(DataType):
     kind: str
     spelling: str
@@ -58,7 +55,7 @@ class Primitive(DataType):
         return self.spelling
 
 
-@_type
+@attrs.frozen(repr=False, cache_hash=True)
 class Integer(DataType):
     kind: ClassVar[str] = "integer"  # type: ignore[misc]
     bits: int
@@ -75,7 +72,7 @@ class Integer(DataType):
         return {8: "tinyint", 16: "smallint", 32: "int", 64: "bigint"}[self.bits]
 
 
-@_type
+@attrs.frozen(repr=False, cache_hash=True)
 class Float(DataType):
     kind: ClassVar[str] = "float"  # type: ignore[misc]
     bits: int
@@ -84,7 +81,7 @@ class Float(DataType):
         return "float" if self.bits == 32 else "double"
 
 
-@_type
+@attrs.frozen(repr=False, cache_hash=True)
 class Decimal(DataType):
     """An exact number of `precision` digits, `scale` of them after the point."""
 
@@ -105,7 +102,7 @@ class Decimal(DataType):
         return f"decimal({self.precision},{self.scale})"
 
 
-@_type
+@attrs.frozen(repr=False, cache_hash=True)
 class Datetime(DataType):
     """Microseconds: a wall-clock time if `zone` is None, otherwise an instant that is shown in that zone."""
 
@@ -122,7 +119,7 @@ class Datetime(DataType):
         return "timestamp" if self.zone == "UTC" else f"timestamp({quote_name(self.zone)})"
 
 
-@_type
+@attrs.frozen(repr=False, cache_hash=True)
 class List(DataType):
     kind: ClassVar[str] = "list"  # type: ignore[misc]
     element: DataType
@@ -135,7 +132,7 @@ class List(DataType):
         return f"array<{self.element}>"
 
 
-@_type
+@attrs.frozen(repr=False, cache_hash=True)
 class Map(DataType):
     kind: ClassVar[str] = "map"  # type: ignore[misc]
     key: DataType
@@ -153,7 +150,7 @@ def _pairs(fields: Mapping[str, DataType] | Iterable[tuple[str, DataType]]) -> t
     return tuple(fields.items() if isinstance(fields, Mapping) else fields)
 
 
-@_type
+@attrs.frozen(repr=False, cache_hash=True)
 class Struct(DataType):
     kind: ClassVar[str] = "object"  # type: ignore[misc]
     fields: tuple[tuple[str, DataType], ...] = attrs.field(converter=_pairs)
