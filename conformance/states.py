@@ -158,6 +158,12 @@ CASES = [
         expect=rows("g int, x string, n bigint", (1, "2", 1), (2, "i", 1), (3, None, 0)),
     ),
     table(
+        "route takes a failure that coalesce would absorb",
+        lambda t: t.select(F.on_error(F.coalesce(t.text.cast("int"), F.lit(0)), "route").alias("n")).routed("text"),
+        rows("text string", "1", None, "x"),
+        expect=rows("text string, reason string", ("x", "n: PMXFORM503 A value cannot be converted")),
+    ),
+    table(
         "route sets failing rows aside",
         routed,
         rows("id int, text string", (1, "3"), (2, "x"), (3, "0"), (4, "x"), (5, "4")),

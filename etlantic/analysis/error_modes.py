@@ -37,8 +37,8 @@ ROUTE = "etlantic:route_invalid"
 
 def with_error_mode(root: Expr, mode: str) -> Expr:
     """`root` with `mode` on each scalar call that could fail the run. Aggregates and windows are left as they are."""
-    if mode == "route":
-        return routing(with_error_mode(root, "invalid"))
+    routed = mode == "route"
+    mode = "invalid" if routed else mode
 
     def operands(node: Expr) -> tuple[Expr, ...]:
         scalar = isinstance(node, Lambda) or (isinstance(node, Call) and not node.own_traits & (AGGREGATES | WINDOWS))
@@ -46,7 +46,11 @@ def with_error_mode(root: Expr, mode: str) -> Expr:
 
     done: dict[Expr, Expr] = {}
     for node in post_order([root], operands):
-        new = node.with_args([done[arg] for arg in node.args]) if operands(node) else node
+        args = [done[arg] for arg in operands(node)]
+        if routed and isinstance(node, Call) and not FUNCTIONS[node.function].passes_nulls:
+            # A condition or `coalesce` would absorb the failure before it reached the root.
+            args = [routing(arg) if arg != old else arg for arg, old in zip(args, node.args, strict=False)]
+        new = node.with_args(args) if args else node
         if isinstance(new, Call) and operands(node):
             nullable = new.nullable or FUNCTIONS[new.function].is_nullable(new.args)
             if new.own_traits & CAN_FAIL and new.function not in STATE_FUNCTIONS:
@@ -56,7 +60,7 @@ def with_error_mode(root: Expr, mode: str) -> Expr:
                 new = attrs.evolve(new, nullable=True)
             check_states(new)
         done[node] = new
-    return done[root]
+    return routing(done[root]) if routed else done[root]
 
 
 def routing(value: Expr) -> Expr:

@@ -44,7 +44,6 @@ UNPROVEN: dict[str, str] = {
     f"{PREFIX}relational-extended/1": "its sampling fixture depends on the reference's private row encoding",
     f"{PREFIX}nondeterministic/1": "its fixture needs the reference's generator, which repeats one value on every row",
     f"{PREFIX}statistics/1": "its fixtures call aggregates row by row, against the registry's arity",
-    f"{PREFIX}temporal-iana/1": "its fixture passes text as a datetime and keeps the offset in the value",
 }
 
 

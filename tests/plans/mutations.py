@@ -72,6 +72,8 @@ def mutated(text, rng):
         plan["lineage"], plan["extensions"] = [], {}
         for key in ("functions", "operators", "actions", "determinism"):
             plan["requirements"].pop(key, None)
+        for output in plan["outputs"].values() if rng.random() < 0.7 else ():
+            del output["schema"]
     for _ in range(rng.choice([1, 1, 2, 3])):
         everywhere = list(slots(plan))
         container, key = rng.choice((rng.random() < 0.7 and list(slots([plan.get("actions")]))[1:]) or everywhere)

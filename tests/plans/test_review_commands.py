@@ -58,7 +58,8 @@ SAME = "", ""
 def test_lineage(command):
     assert command("lineage", SAME) == (
         0,
-        "result.id = orders.id\nresult.total <- orders.price, orders.qty\nrows of result <- orders, by orders.qty, $least\n",
+        "result.id = orders.id\nresult.total <- orders.price, orders.qty\n"
+        "rows of result <- orders, by orders.qty, $least\n",
     )
     entries = json.loads(command("lineage", SAME, "--format", "json")[1])
     assert entries == json.loads(command("plan", SAME)[1])["lineage"]

@@ -133,7 +133,7 @@ def test_an_output_must_declare_the_states_that_it_may_hold():
 
         return job.plan
 
-    with pytest.raises(et.EtlanticError, match="(?s)PMXFORM105.*may be invalid.*may be missing"):
+    with pytest.raises(et.EtlanticError, match=r"(?s)PMXFORM105.*may be invalid.*may be missing"):
         plan(lambda t: t.filter(t.x.isNotNull()))
     with pytest.raises(et.EtlanticError, match="InvalidOutput"):
         plan(lambda t: t.filter(~F.is_missing("x")).withColumn("x", F.on_error("x", "route")))
