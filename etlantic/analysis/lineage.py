@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from operator import or_
@@ -11,6 +12,7 @@ from etlantic.analysis.tracing import Tracer
 from etlantic.ir import relations as r
 from etlantic.ir.definition import Definition
 from etlantic.ir.expressions import ColumnId, Expr, FieldRef, ParamRef, subexpressions
+from etlantic.limits import current_limits
 
 
 class _Sources(NamedTuple):
@@ -44,13 +46,14 @@ class _Lineage(Tracer[_Sources]):
     def entries(self) -> list[dict[str, Any]]:
         outputs, entries = self.trace(), []
         sources = list(self._numbers)
+        listed_sources = sum(note.bits.bit_count() for columns in outputs.values() for note in columns.values())
+        current_limits().check("expanded_size", listed_sources)
 
         def listed(bits: int, ports: Iterable[str] = ()) -> dict[str, Any]:
             found: dict[str | None, list[str]] = {port: [] for port in ports}
-            while bits:
-                port, name = sources[bits.bit_length() - 1]
+            for bit in re.finditer("1", f"{bits:b}"[::-1]):
+                port, name = sources[bit.start()]
                 found.setdefault(port, []).append(name)
-                bits ^= 1 << (bits.bit_length() - 1)
             inputs = {port: sorted(found[port]) for port in sorted(port for port in found if port is not None)}
             return {"inputs": inputs, "parameters": sorted(found.get(None, ()))}
 

@@ -16,6 +16,7 @@ from etlantic.ir.expressions import Expr
 from etlantic.ir.schema import Field, Schema
 from etlantic.wire.decoding import Reader, reads
 from etlantic.wire.entries import Json, choose, get, get_each, malformed, only_keys, quoted, typed
+from etlantic.wire.expressions import names_read
 
 
 def assign(source: r.Relation, values: dict[str, Expr]) -> r.Relation:
@@ -32,12 +33,16 @@ def _project(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation
 
 @reads("dtcs:with_fields", "dtcs:derive", keys="assignments")
 def _with_fields(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
-    over = reader.over(source.schema)
+    values: dict[str, Expr] = {}
     for entry in get_each(parameters, "assignments", dict):
         only_keys(entry, ("as", "expr"))
-        # Each assignment sees those before it.
-        over.assigned[get(entry, "as", str)] = over.read(entry.get("expr"))
-    return assign(source, over.assigned)
+        node = reader.reading.node(entry.get("expr"))
+        # Each assignment sees those before it, so one that reads them starts a step of its own.
+        if values and any(name in values or name.partition(".")[2] in values for name in names_read(node)):
+            source, values = assign(source, values), {}
+            reader.reading.spend(len(source.schema))
+        values[get(entry, "as", str)] = reader.over(source.schema).read(node)
+    return assign(source, values)
 
 
 @reads("dtcs:partition", keys="field")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import decimal
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -100,6 +100,10 @@ class Reading:
         # By identity, because comparing two large types costs as much as their size.
         self._types: dict[int, tuple[DataType, int, int]] = {}
 
+    def node(self, expression: object) -> object:
+        """An expression is a node, or the reference's string form of one."""
+        return _parsed(expression, self.limits) if isinstance(expression, str) else expression
+
     def count_node(self) -> None:
         self._nodes += 1
         self.limits.check("nodes", self._nodes)
@@ -125,8 +129,6 @@ class ExpressionReader:
 
     def __init__(self, schema: Schema, reading: Reading, sides: Mapping[str, Schema]) -> None:
         self._schema, self._reading, self._sides = schema, reading, sides
-        # Values that stand in for the columns of these names.
-        self.assigned: dict[str, Expr] = {}
 
     def has(self, name: str) -> bool:
         return any(self._schema[at].name == name for at in self._schema.positions(name))
@@ -163,8 +165,7 @@ class ExpressionReader:
         return node
 
     def read(self, node: object) -> Expr:
-        """A node, or the reference's string form of one."""
-        return self._read(_parsed(node, self._reading.limits) if isinstance(node, str) else node, {})
+        return self._read(self._reading.node(node), {})
 
     def _read(self, node: Any, variables: Mapping[str, Variable], *, as_argument: bool = False) -> Expr:
         self._reading.count_node()
@@ -194,7 +195,7 @@ class ExpressionReader:
         name = get(node, "target" if "target" in node else "name", str)
         scope = choose(node, "scope", "row", "lambda", "parameter")
         if scope == "row":
-            return self.assigned.get(name) or self.field(name)
+            return self.field(name)
         known: Mapping[str, Expr] = variables if scope == "lambda" else self._reading.parameters
         if name not in known:
             raise malformed(f"{quoted(name)} is referred to, but no {scope} declares it.")
@@ -211,6 +212,20 @@ class ExpressionReader:
             return self._read(node.get("body"), {**outer, **dict(zip(names, variables, strict=True))})
 
         return OpenLambda(len(names), close)
+
+
+def names_read(node: object) -> Iterator[str]:
+    """The columns that an expression names, whether or not it is well formed."""
+    pending = [node]
+    while pending:
+        match pending.pop():
+            case {"kind": "fieldRef"} as reference:
+                if reference.get("scope") in (None, "row"):
+                    yield str(reference.get("target", reference.get("name")))
+            case dict() as entry:
+                pending += entry.values()
+            case list() as items:
+                pending += items
 
 
 def _is_list_call(node: object) -> bool:

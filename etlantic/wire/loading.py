@@ -277,6 +277,8 @@ class _Builder(dict[str, r.Relation]):
                 else:
                     is_own = self._wiring.in_place and name in self and not (exact and name in self._wiring.feeds)
                     relation = self[name] if is_own else self._feed(name)
+                paths = (self._paths.get(source, 1) for source in (name, *self._wiring.feeds.get(name, ())))
+                self._reader.reading.spend(len(relation.schema) + max(paths))
                 if declared is not None:
                     relation = relation if exact else _fitted(relation, declared)
                     relation = as_output(relation, declared, f"Output {quoted(name)}", PORTABLE)

@@ -57,6 +57,23 @@ def containing_itself():
     return source
 
 
+def entangled():
+    names = [f"c{at}" for at in range(2500)]
+    total = {
+        "kind": "call",
+        "callee": "dtcs:coalesce",
+        "args": [{"kind": "fieldRef", "target": name} for name in names],
+    }
+    steps = [{"as": "total", "expr": total}, *({"as": name, "field": "total"} for name in names)]
+    return document(
+        action("a", "project", "t", fields=steps[:1]),
+        action("b", "project", "t", fields=steps[1:]),
+        inputs=[port("t", **dict.fromkeys(names, "integer"))],
+        lineage=[{}],
+        extensions={"etlantic:authoringProfile": "etlantic.transform/1"},
+    )
+
+
 HOSTILE = {
     "deep text": lambda: "[" * 400_000 + "]" * 400_000,
     "many empty arrays": lambda: '{"a":[' + "[]," * 2_000_000 + "[]]}",
@@ -68,6 +85,7 @@ HOSTILE = {
     "doubling unions": lambda: chain(100, "union", other="@"),
     "doubling types": lambda: chain(100, "with_fields", assignments=[{"as": "k", "expr": "object('a', k, 'b', k)"}]),
     "deepening types": lambda: chain(100, "with_fields", assignments=[{"as": "k", "expr": "list(k)"}]),
+    "a lineage of every column from every column": entangled,
     "a deep declared type": lambda: document(inputs=[port("t", k="list<" * 5000 + "integer" + ">" * 5000)]),
 }
 

@@ -1,6 +1,5 @@
 """States at the edges of a run. The rules inside a plan are conformance cases."""
 
-import json
 from decimal import Decimal
 from typing import NotRequired, TypedDict
 
@@ -10,10 +9,8 @@ import pytest
 import etlantic as et
 from etlantic import MISSING, Input, Invalid, Missing, Output, Window
 from etlantic import functions as F
-from etlantic.backend.discovery import get_compiler
-from etlantic.backend.planner import Planner
 from etlantic.errors import Code
-from etlantic.ir.schema import Field, Schema
+from etlantic.runtime import execution
 from tests.plans.documents import ROOT, example
 
 DATA = ROOT / "examples" / "data"
@@ -162,9 +159,7 @@ def test_a_nested_value_cannot_swallow_a_state(column):
         et.frame(ROWS, Reading).select(column)
 
 
-def test_a_plan_without_states_compiles_as_if_there_were_none(engine):
-    plan, compiler = example("revenue.py:revenue").plan, get_compiler(engine)
-    given = {name: Schema(Field(field.name, field.type) for field in schema) for name, schema in plan.inputs.items()}
-    direct = compiler.translate(Planner(compiler, "UTC").plan(plan._definition, given))
-    assert et.compile(plan, engine).explain() == direct.explain()
-    assert "etlantic:states" not in json.dumps(plan.to_dict())
+def test_a_plan_without_states_compiles_as_if_there_were_none(engine, monkeypatch):
+    with_the_rewrite = et.compile(example("revenue.py:revenue"), engine).explain()
+    monkeypatch.setattr(execution, "without_states", lambda definition, *_: definition)
+    assert et.compile(example("revenue.py:revenue"), engine).explain() == with_the_rewrite
