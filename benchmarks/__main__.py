@@ -46,7 +46,8 @@ def job_ratios(engine, folder, jobs, repeats):
 
 def peak_memory(side, engine, folder, job):
     """Of a process that runs only this job."""
-    code = f"import pathlib, benchmarks.contenders as c; c.{side.__name__}({engine!r}, pathlib.Path({str(folder)!r}))({job!r})"
+    code = "import pathlib, benchmarks.contenders as c; "
+    code += f"c.{side.__name__}({engine!r}, pathlib.Path({str(folder)!r}))({job!r})"
     # The child reports for itself: what the system tells its parent includes the parent's own size.
     code += "; print(next(line for line in open('/proc/self/status') if line.startswith('VmHWM')).split()[1])"
     return int(subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.split()[-1])

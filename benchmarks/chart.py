@@ -13,7 +13,8 @@ def svg(ratios):
         return round(LEFT + WIDTH * min(ratio, LARGEST) / LARGEST)
 
     parts = [
-        f'<rect width="100%" height="100%" fill="white"/><text x="{LEFT}" y="18">Time over hand-written code (lower is faster)</text>'
+        '<rect width="100%" height="100%" fill="white"/>',
+        f'<text x="{LEFT}" y="18">Time over hand-written code (lower is faster)</text>',
     ]
     for tick in (0, 0.5, 1, 1.5, 2):
         colour = "#333" if tick == 1 else "#ddd"

@@ -7,7 +7,9 @@ from pathlib import Path
 import duckdb
 
 DERIVED = {
-    "order_text": "SELECT o_orderkey::TEXT AS key, o_totalprice::TEXT AS price, o_orderdate::TEXT AS day FROM '{}/orders.parquet'",
+    "order_text": (
+        "SELECT o_orderkey::TEXT AS key, o_totalprice::TEXT AS price, o_orderdate::TEXT AS day FROM '{}/orders.parquet'"
+    ),
     "baskets": (
         "SELECT l_orderkey, list(struct_pack(part := l_partkey, quantity := l_quantity, mode := l_shipmode)) AS lines "
         "FROM '{}/lineitem.parquet' GROUP BY ALL"

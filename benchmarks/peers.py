@@ -1,4 +1,4 @@
-"""Three TPC-H queries in other portable libraries, for those that are installed: pip install sqlframe ibis-framework narwhals"""
+"""Three TPC-H queries in whichever peers are installed: pip install sqlframe ibis-framework narwhals"""
 
 import importlib.util
 from datetime import date

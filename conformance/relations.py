@@ -28,6 +28,12 @@ CASES = [
         "a constant keeps every row", lambda t: t.select(F.lit(7).alias("c")), KEYS, expect=rows("c int", 7, 7, 7, 7)
     ),
     table("a constant on no rows", lambda t: t.select(F.lit(7).alias("c")), rows("k int"), expect=rows("c int")),
+    table(
+        "a long constant expression on no rows",
+        lambda t: t.select(F.substring_index(F.lit("a,b"), ",", -2).alias("c")),
+        rows("k int"),
+        expect=rows("c string"),
+    ),
     table("an untyped null", lambda t: t.select(F.lit(None).alias("c")), AB, expect=rows("c void", None)),
     table(
         "withColumns reads the old row",

@@ -13,7 +13,7 @@ from etlantic.backend import Files, Remote, Scan, Sink, Table
 from etlantic.types import model as t
 from etlantic_duckdb import runtime, types
 from etlantic_duckdb.runtime import Connection, Relation
-from etlantic_duckdb.structs import has_durations
+from etlantic_duckdb.structs import has_durations, quote
 
 _BATCH_ROWS = 1 << 16
 _CSV = "quote = '\"', escape = '\"'"
@@ -22,7 +22,7 @@ _CSV = "quote = '\"', escape = '\"'"
 def _named(ours: t.DataType) -> str:
     """The type under the names that the file has."""
     if isinstance(ours, t.Struct):
-        return f"STRUCT({', '.join(f'{types.quote(name)} {_named(child)}' for name, child in ours.fields)})"
+        return f"STRUCT({', '.join(f'{quote(name)} {_named(child)}' for name, child in ours.fields)})"
     return f"{_named(ours.element)}[]" if isinstance(ours, t.List) else types.type_name(ours)
 
 
@@ -56,7 +56,7 @@ class DuckDBFiles(Files[Connection]):
             else:
                 options.append("format = 'newline_delimited', records = true")
         source = f"{reader}($1, {', '.join(options)})"
-        columns = [types.quote(name) for name in scan.names]
+        columns = [quote(name) for name in scan.names]
         relation = runtime.query(connection, f"SELECT {', '.join(columns)} FROM {source}", {}, values)
         # DuckDB takes Spark's INT96 instants for wall-clock times.
         found = zip(scan.columns, relation.types, strict=False)
@@ -101,7 +101,7 @@ class DuckDBFiles(Files[Connection]):
         if sink.compression:
             options.append(f"COMPRESSION {'uncompressed' if sink.compression == 'none' else sink.compression}")
         if sink.partition_by:
-            options.append(f"PARTITION_BY ({', '.join(map(types.quote, sink.partition_by))})")
+            options.append(f"PARTITION_BY ({', '.join(map(quote, sink.partition_by))})")
         elif sink.is_folder:
             options.append("PER_THREAD_OUTPUT true")
         text = f"COPY (FROM etl_output) TO $1 ({', '.join(options)})"
@@ -117,5 +117,5 @@ def _through_arrow(scan: Scan, connection: Connection) -> Relation | None:
     import pyarrow.dataset
 
     dataset = pyarrow.dataset.dataset(list(scan.paths), format=scan.format)
-    columns = ", ".join(map(types.quote, scan.names))
+    columns = ", ".join(map(quote, scan.names))
     return runtime.query(connection, f"SELECT {columns} FROM etl_dataset", {"etl_dataset": dataset})

@@ -118,5 +118,5 @@ class PolarsCompiler(Compiler[None]):
             for position, field in enumerate(table.schema)
             if stored_type(field.type) != field.type
         )
-        frame = frame.cast(labelled).with_columns(respelled)
+        frame = frame.cast(pl.Schema(labelled)).with_columns(respelled)
         return frame.rename({column_name(position): name for position, name in enumerate(names)})

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from etlantic.backend import Compiler, Emitter, Lowering, Op, Program, parameter_value
-from etlantic.ir.expressions import READS_ROW, Literal, ParamRef
+from etlantic.ir.expressions import Literal, ParamRef
 from etlantic_polars.types import constant
 
 PolarsOp = Op[pl.Expr]
@@ -54,8 +54,7 @@ class PolarsEmitter(Emitter[pl.Expr]):
         return constant(parameter_value(node, self.values or {}), node.type)
 
     def apply(self, lowering: Any, op: PolarsOp) -> pl.Expr:
-        node = op.call
-        if node.traits & READS_ROW and node.args and not node.args[0].traits & READS_ROW:
-            if node.function not in _BROADCASTING:
-                op.operand(0, as_column=True)
+        constants = [op.stays_constant(index) for index in range(len(op.args))]
+        if not all(constants) and constants[0] and op.call.function not in _BROADCASTING:
+            op.operand(0, as_column=True)
         return super().apply(lowering, op)

@@ -20,22 +20,27 @@ def flattened(lists: pl.Expr) -> pl.Expr:
     return lists.explode(empty_as_null=False, keep_nulls=False)
 
 
+def named(values: Mapping[str, pl.Expr]) -> list[pl.Expr]:
+    return [value.alias(name) for name, value in values.items()]
+
+
 def zipped(lists: Mapping[str, pl.Expr]) -> pl.Expr:
     """A list of structs from lists of one size, in linear space. Lists that are all null give an empty one."""
     columns = {name: flattened(ITEM.struct.field(name)) for name in lists}
-    return pl.list(pl.struct(**lists)).list.eval(pl.struct(**columns))
+    return pl.list(pl.struct(named(lists))).list.eval(pl.struct(named(columns)))
 
 
 def evaluated(items: pl.Expr, closure: Closure[pl.Expr]) -> pl.Expr:
     """For each element, a struct that holds the lambda's parameters and its `result`. `items` may be repeated."""
     element, *position = closure.parameters
+    packed: pl.Expr
     if position or not all(value.meta.is_column() for value in closure.captures.values()):
         count = items.list.len()
         positions = {name: pl.int_ranges(count, dtype=pl.Int32) for name in position}
         repeated = {name: value.repeat_by(count) for name, value in closure.captures.items()}
         packed = pl.when(items.is_not_null()).then(zipped({element: items, **positions, **repeated}))
     else:
-        packed = items.list.eval(pl.struct(**{element: ITEM}, **closure.captures))
+        packed = items.list.eval(pl.struct(named({element: ITEM, **closure.captures})))
     for step in (*(layer.computed for layer in closure.layers), {"result": closure.value}):
         packed = packed.list.eval(ITEM.struct.with_fields(**step))
     return packed

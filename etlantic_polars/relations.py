@@ -115,14 +115,14 @@ def _union(emitter: PolarsEmitter, step: r.Union) -> Step:
 
 @translates(r.Aggregate)
 def _aggregate(emitter: PolarsEmitter, step: r.Aggregate) -> Step:
-    keys = {field.name: pl.col(emitter.name(key)) for field, key in step.keys}
+    keys = [pl.col(emitter.name(key)).alias(field.name) for field, key in step.keys]
     measures = {field.name: emitter.inline(measure, step.order) for field, measure in step.measures}
     if not measures:
-        return lambda frame: frame.select(**keys).unique()
+        return lambda frame: frame.select(keys).unique()
     sort = sorted_by(emitter, step.order)
     if not keys:
         return lambda frame: sort(frame).select(**measures)
-    return lambda frame: sort(frame).group_by(**keys).agg(**measures)
+    return lambda frame: sort(frame).group_by(keys).agg(**measures)
 
 
 @translates(r.Deduplicate)

@@ -182,7 +182,7 @@ MISTAKES = [
     (lambda t: t.withColumn("x", F.sum("id")), Code.MISPLACED, "aggregate"),
     (lambda t: t.groupBy("id").agg(t.label), Code.MISPLACED, "neither grouped nor aggregated"),
     (lambda t: t.agg(F.sum(F.max("id"))), Code.MISPLACED, "another aggregate"),
-    (lambda t: t if t.id > 1 else t, Code.COLUMN_TRUTH, "F.when"),
+    (lambda t: t if t.id > 1 else t.limit(0), Code.COLUMN_TRUTH, "F.when"),
     (lambda t: t.filter((t.id > 1) and (t.id < 3)), Code.COLUMN_TRUTH, "&"),
     (lambda t: t.collect(), Code.NO_DATA, "et.run"),
     (lambda t: t.count(), Code.NO_DATA, "et.run"),

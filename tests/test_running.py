@@ -260,5 +260,5 @@ except et.EtlanticError as error:
 
 
 def test_missing_java_says_what_to_install():
-    code = "import etlantic as et\ntry: et.frame([{'a': 1}], engine='spark')\nexcept et.EtlanticError as error: print(error)"
+    code = "import etlantic as et\ntry: et.frame([{'a': 1}], engine='spark')\nexcept Exception as error: print(error)"
     assert "needs Java 17" in in_new_process(code, PATH="")

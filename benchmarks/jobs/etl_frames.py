@@ -1,4 +1,4 @@
-"""Everyday ETL work on the TPC-H tables, in PySpark style. Each job ends in a small aggregate of all that it computed."""
+"""Everyday ETL work on the TPC-H tables, in PySpark style. Each job ends in a small aggregate of its columns."""
 
 
 def strings(t, F, Window):

@@ -23,5 +23,6 @@ SELECT count(*), sum(o_totalprice), max(o_clerk) FROM (
   FROM orders QUALIFY row_number() OVER (PARTITION BY o_custkey ORDER BY o_orderdate DESC, o_orderkey DESC) = 1)"""
 
 nested = """
-SELECT line.mode, sum(line.quantity), max(line.part) FROM (SELECT unnest(lines) AS line FROM baskets WHERE len(lines) > 2)
+SELECT line.mode, sum(line.quantity), max(line.part)
+FROM (SELECT unnest(lines) AS line FROM baskets WHERE len(lines) > 2)
 GROUP BY ALL ORDER BY 1"""

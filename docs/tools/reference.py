@@ -35,7 +35,7 @@ def function_reference():
         for name, rows in sorted(families.items())
     )
     introduction = (
-        "`from etlantic import functions as F`. As in PySpark, a bare string names a column, and `F.lit` makes it text.\n"
+        "`from etlantic import functions as F`. As in PySpark, a bare string names a column.\n"
         "[Semantics](semantics/README.md) has the edge cases."
     )
     return "\n\n".join([GENERATED, "# Functions", introduction, *sections]) + "\n"
@@ -68,10 +68,10 @@ def support_matrix():
     parts = [
         GENERATED,
         "# Support matrix",
-        "`etlantic engines --json` prints the same for every installed engine. Each engine here runs all 35 DTCS actions.",
+        "`etlantic engines --json` prints the same for every installed engine. These three run all 35 DTCS actions.",
         "## Profiles",
-        "A blank means that the engine advertises the profile's functions one by one. So do all three for the profiles\n"
-        "that are not listed; [Plans](plans.md) says why.",
+        "A blank means that the engine advertises the profile's functions one by one. So do all three for the\n"
+        "profiles that are not listed; [Plans](plans.md) says why.",
         table(
             ["Profile", *ENGINES],
             [[f"`{name}`", *(each["profiles"].get(name, "") for each in declared)] for name in profiles],
@@ -80,8 +80,8 @@ def support_matrix():
         "These calls are refused with `PMXFORM303`, before any data is read, for the arguments described.",
         table(["Engine", "Function", "Limit"], restrictions),
         "## Catalogue",
-        "`etlantic:` entries are experimental extensions to DTCS. `internal:` entries never appear in a plan: they are what\n"
-        "the shared decompositions are written in. *Shared* means that the engine uses the catalogue's decomposition.",
+        "`etlantic:` entries are experimental extensions to DTCS. `internal:` entries never appear in a plan: the\n"
+        "decompositions are written in them. *Shared* means that the engine uses the catalogue's decomposition.",
         table(["Entry", "Kind", "Determinism", *ENGINES], entries),
     ]
     return "\n\n".join(parts) + "\n"

@@ -93,7 +93,8 @@ class Scope:
         """If `node` is a generator, adds its rows to `relation` and gives its columns."""
         names: Sequence[str] = ()
         while isinstance(node, s.Alias):
-            node, names = node.child, names or node.names
+            names = names or node.names
+            node = node.child
         if not isinstance(node, s.Generator):
             return None
         value = self.bind(node.child)

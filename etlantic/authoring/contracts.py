@@ -58,7 +58,7 @@ def contract_schema(contract: Any, namespace: Namespace, depth: int = 0) -> Sche
     if not hints:
         raise EtlanticError(
             Code.BAD_CONTRACT,
-            f"{name} is not a contract. Use an attrs class, dataclass, TypedDict or Pydantic model with annotated fields.",
+            f"{name} is not a contract. Use an attrs class, dataclass, TypedDict or Pydantic model that has fields.",
         )
     optional_keys = getattr(contract, "__optional_keys__", ())
     fields = []
@@ -103,7 +103,9 @@ def _annotations(contract: Any, namespace: Namespace) -> dict[str, Any]:
 
 def field_of(name: str, hint: Any, subject: str, namespace: Namespace, depth: int = 0) -> Field:
     """The column that one annotation declares."""
-    nullable, optional, notes, states = False, False, [], set()
+    nullable = optional = False
+    notes: list[Any] = []
+    states: set[str] = set()
     while True:
         origin, args = get_origin(hint), get_args(hint)
         if origin is Annotated:
@@ -163,5 +165,5 @@ def _type_of(hint: Any, subject: str, namespace: Namespace, depth: int) -> t.Dat
     raise EtlanticError(
         Code.BAD_CONTRACT,
         f"{subject} is {getattr(hint, '__name__', hint)}, which has no portable type. Use bool, int, float, Decimal, "
-        "str, bytes, date, time, datetime, timedelta, list[T], dict[K, V] or another contract, with `| None` if optional.",
+        "str, bytes, date, time, datetime, timedelta, list[T], dict[K, V] or a contract, with `| None` if optional.",
     )

@@ -13,6 +13,7 @@ import attrs
 from etlantic.catalog.registry import import_families, literal
 from etlantic.errors import Code, EtlanticError
 from etlantic.ir.expressions import Call, Expr, Literal
+from etlantic.rewrites.ranges import magnitude
 from etlantic.types.model import DataType
 
 # An engine's own expression: SQL text, or an object such as a Polars expression.
@@ -94,6 +95,7 @@ class Operands(Protocol[Native]):
     emitter: Any
 
     def bind_argument(self, index: int, force: bool) -> Native: ...
+    def stays_constant(self, index: int) -> bool: ...
     def bind_values(self, values: tuple[Native, ...]) -> list[Native]: ...
     def failure_marker(self, check: Call) -> str: ...
     def closure(self, index: int) -> Closure[Native]: ...
@@ -148,11 +150,13 @@ class Op(Generic[Native]):
         """The parts of a lambda argument, for an engine whose `Emitter.function` cannot write it whole."""
         return self._operands.closure(index)
 
+    def stays_constant(self, index: int) -> bool:
+        """Whether an argument reads no column, bound or not. A large constant becomes a temporary column."""
+        return self._operands.stays_constant(index)
+
     def magnitude(self, index: int) -> int | Fraction:
         """A bound on the absolute value of an integer or decimal argument."""
-        low, high = self.emitter.program.ranges.of(self.call.args[index])
-        bound: int | Fraction = max(-low, high)
-        return bound
+        return magnitude(self.emitter.program.ranges.of(self.call.args[index]))
 
     def is_constant(self, index: int) -> bool:
         return isinstance(self.call.args[index], Literal)

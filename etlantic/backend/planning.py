@@ -72,7 +72,8 @@ def filtered(planner: Planner, draft: Draft, predicate: Expr) -> Draft:
         and isinstance(base, r.Filter)
         and not (base.predicate.traits | expanded.traits) & (CAN_FAIL | VOLATILE)
     ):
-        base, expanded = base.input, all_of([base.predicate, expanded])
+        expanded = all_of([base.predicate, expanded])
+        base = base.input
     draft.base = r.Filter(base.schema, base, expanded)
     return draft
 

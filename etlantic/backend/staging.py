@@ -103,7 +103,7 @@ class Emitter(ABC, Generic[Native]):
             self.program.origins[token] = check.origin or Origin()
         code = check.args[2]
         assert isinstance(code, Literal)
-        return f"{Code(code.value)}#{self._sites[check]}"
+        return f"{code.value}#{self._sites[check]}"
 
     def name(self, column: Expr) -> str:
         assert isinstance(column, FieldRef)
@@ -273,6 +273,10 @@ class Stager(Generic[Native]):
         self._lets.append((name, term.native))
         self._bound.append(term)
         return _Term(self.emitter.variable(name), term.level, term.reads)
+
+    def stays_constant(self, index: int) -> bool:
+        term = self._args[index]
+        return not term.reads and term.size < _CHEAP_SIZE and not self._node.args[index].traits & READS_ROW
 
     def bind_argument(self, index: int, force: bool) -> Native:
         node, term = self._node.args[index], self._args[index]

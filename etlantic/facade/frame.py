@@ -154,7 +154,7 @@ class Frame(Actions, Hints, Gaps, Reshaping):
                 value = generated[0][1] if generated else scope.bind(column._syntax)
             scope.remember_alias(name, value)
             same = [at for at in schema.positions(name) if self._dialect.same_name(name, schema[at].name)]
-            assignments += [(name, value, position) for position in same or [None]]
+            assignments += [(name, value, position) for position in same] or [(name, value, None)]
         reached = [field.id for field in scope.relation.schema.fields[len(schema) :]]
         return self._with(relations.drop(relations.with_columns(scope.relation, assignments), reached))
 

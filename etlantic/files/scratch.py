@@ -14,7 +14,7 @@ from functools import cache
 def _folder(owner: int) -> str:
     folder = tempfile.mkdtemp(prefix="etlantic-")
     # A forked child inherits the handler, but not the folder.
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+    atexit.register(lambda: shutil.rmtree(folder, ignore_errors=True) if os.getpid() == owner else None)
     return folder
 
 

@@ -13,7 +13,6 @@ from etlantic.ir.schema import Field, Schema
 from etlantic.ir.walk import post_order
 from etlantic.types.model import DataType
 
-
 JOIN_KINDS = ("inner", "left", "right", "full", "semi", "anti", "cross")
 
 Assignment = tuple[Field, Expr]

@@ -56,7 +56,9 @@ def syntax_of(tokens: Format) -> Syntax:
             raise bad_format(f"it gives the {same[-1].split('_')[0]} twice. Mind 'MM' and 'mm', and 'dd' and 'DD'.")
     _check_decisive(tokens, frozenset())
     captured = [token for token in leaves(tokens) if not isinstance(token, Text)]
-    groups = {field: (group, token) for group, (field, token) in enumerate(zip(fields, captured, strict=True), 1)}
+    groups: dict[str, tuple[int, Token]] = {
+        field: (group, token) for group, (field, token) in enumerate(zip(fields, captured, strict=True), 1)
+    }
     return Syntax(whole("".join(map(_regex, tokens))), groups)
 
 

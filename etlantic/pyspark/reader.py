@@ -211,8 +211,8 @@ def _inferred(frame: Frame, texts: Sequence[Column], settings: dict[str, Any]) -
     kinds = []
     for start in range(0, len(row), len(_CANDIDATES) + 2):
         *counts, present, digits = row[start : start + len(_CANDIDATES) + 2]
-        kind = next((kind for kind, count in zip(_CANDIDATES, counts, strict=True) if 0 < count == present), t.String)
-        kinds.append(t.Decimal(max(digits, 20)) if isinstance(kind, t.Decimal) else kind)
+        best = next((kind for kind, count in zip(_CANDIDATES, counts, strict=True) if 0 < count == present), t.String)
+        kinds.append(t.Decimal(max(digits, 20)) if isinstance(best, t.Decimal) else best)
     return tuple(kinds)
 
 

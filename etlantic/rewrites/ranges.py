@@ -41,6 +41,10 @@ def type_bounds(of: t.DataType) -> Bounds:
     return -largest, largest
 
 
+def magnitude(bounds: Bounds) -> Number:
+    return max(-bounds[0], bounds[1])
+
+
 def fits(bounds: Bounds, of: t.DataType) -> bool:
     low, high = type_bounds(of)
     return low <= bounds[0] and bounds[1] <= high
@@ -66,7 +70,7 @@ class Ranges:
     def cannot_fail(self, node: Call) -> bool:
         """Whether the ranges rule out an overflow, for the calls that can fail in no other way."""
         if node.function == "dtcs:sum" and is_exact(node.args[0].type):
-            return fits((0, max(map(abs, self.of(node.args[0]))) * _MOST_ROWS), node.type)
+            return fits((0, magnitude(self.of(node.args[0])) * _MOST_ROWS), node.type)
         if not self._is_arithmetic(node) or node.function == "dtcs:modulo":
             return False
         for arg in self._operands(node):
@@ -98,7 +102,7 @@ class Ranges:
         if not operands:
             return self.statistics[node]() if node in self.statistics else None
         if is_call(node, "dtcs:modulo"):
-            size = max(map(abs, operands[1]))
+            size = magnitude(operands[1])
             return -size, size
         if isinstance(node, Call) and node.function in ARITHMETIC:
             ends = [ARITHMETIC[node.function](a, b) for a in operands[0] for b in operands[1]]

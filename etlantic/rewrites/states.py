@@ -117,7 +117,7 @@ class _Rewriter:
                 return r.Filter(self.flat(step.schema), source, value)
             case r.Join():
                 condition = step.predicate and split(step.predicate).value
-                return attrs.evolve(step.with_inputs(inputs), schema=self.flat(step.schema), predicate=condition)
+                return attrs.evolve(step, predicate=condition, schema=self.flat(step.schema)).with_inputs(inputs)
             case r.Sort():
                 return r.Sort(self.flat(step.schema), source, self._order(step.keys))
             case r.Distinct():

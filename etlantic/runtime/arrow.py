@@ -69,7 +69,8 @@ def _with_void(array: pa.Array, declared: t.DataType) -> pa.Array:
 def normalized(data: pa.Table, contract: Schema | None, subject: str) -> tuple[pa.Table, Schema, dict[str, str]]:
     """`data` as an engine takes it, its schema, and why any column was left out."""
     declared = None if contract is None else {field.name: field for field in contract}
-    columns, fields, unreadable = [], [], {}
+    fields: list[Field] = []
+    columns, unreadable = [], {}
     for name, column in zip(data.column_names, data.columns, strict=True):
         wanted = declared.get(name) if declared else None
         try:

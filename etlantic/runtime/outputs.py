@@ -36,7 +36,8 @@ def write_outputs(outputs: Sequence[tuple[Dataset, Destination]], observer: Obse
         places: dict[int, Path | None] = {}
         for position, (_, destination) in enumerate(outputs):
             if destination.file.path == "-":
-                printed.append(places.setdefault(position, Path(scratch_path())))
+                printed.append(Path(scratch_path()))
+                places[position] = printed[-1]
             elif not destination.file.is_remote and not _is_left_alone(destination):
                 with os_errors(destination.file.path, "write"):
                     places[position] = staging.place_for(destination.file.path, append=destination.mode == "append")
@@ -47,8 +48,8 @@ def write_outputs(outputs: Sequence[tuple[Dataset, Destination]], observer: Obse
                 observer(position, place and place.parent)
             dataset, destination = outputs[position]
             rows[position] = _write_local(dataset, destination, place) if place else _write_remote(dataset, destination)
-    for place in printed:
-        _print(place)
+    for copy in printed:
+        _print(copy)
     return rows
 
 

@@ -35,7 +35,7 @@ class Rows:
 @attrs.frozen(eq=False, kw_only=True)
 class Case:
     name: str
-    dialect: Dialect = attrs.field(default="portable", converter=dialect_named)
+    dialect: Dialect = attrs.field(default="portable", converter=dialect_named)  # type: ignore[assignment]
     # The run's time zone.
     zone: str = "UTC"
     # The relative error allowed in floats. Zero is bit-exact, the sign of zero included.

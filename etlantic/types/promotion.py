@@ -78,8 +78,8 @@ def widens(source: DataType, target: DataType) -> bool:
     if source == target or source is Null or (source is Days and target is Duration):
         return True
     match source, target:
-        case (Integer(), Integer()) | (Float(), Float()):
-            return source.bits <= target.bits
+        case (Integer(bits=narrow), Integer(bits=wide)) | (Float(bits=narrow), Float(bits=wide)):
+            return narrow <= wide
         case Integer(), Float():
             return source.bits < target.bits
         case Integer(), Decimal():

@@ -31,7 +31,7 @@ Path = Sequence[str]
 
 def field_action(reader: Reader, source: r.Relation, action: str, name: str) -> r.Relation:
     over = reader.over(source.schema)
-    value = over.field(name)
+    value: Expr = over.field(name)
     if value.type is not t.String:
         raise EtlanticError(Code.WRONG_TYPE, f"`{action}` takes a string column, not {value.type}.")
     if action in _REJECT_NULL and value.nullable:
@@ -57,7 +57,7 @@ def _path(entry: object) -> Path:
 
 def _found(over: ExpressionReader, path: Path) -> list[Expr]:
     """The value at each step of `path`, as far as it exists."""
-    values = [over.field(path[0])] if over.has(path[0]) else []
+    values: list[Expr] = [over.field(path[0])] if over.has(path[0]) else []
     for name in path[1:] if values else ():
         if not isinstance(parent := values[-1].type, t.Struct) or name not in parent.names:
             break

@@ -75,7 +75,7 @@ def _pivot(reader: Reader, source: r.Relation, parameters: Json) -> r.Relation:
     by = reader.over(source.schema).column(parameters["pivot"]).ref
     values = [literal(category) for category in get(parameters, "categories", list)]
     labels = get_each(parameters, "categoryNames", str, []) or [str(value.value) for value in values]
-    keys = [reader.column(source, entry) for entry in parameters.get("groupBy", parameters.get("keys", ()))]
+    keys = [reader.column(source, entry) for entry in parameters.get("groupBy") or parameters.get("keys") or ()]
     if "aggregates" in parameters:
         measures = [reader.measure(source, entry) for entry in get_each(parameters, "aggregates", dict)]
         columns: list[r.Assignment] = [(Field.of(name, measure), measure) for name, measure in measures]

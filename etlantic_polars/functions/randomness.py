@@ -9,7 +9,7 @@ from etlantic_polars.expressions import PolarsOp, direct
 
 def _fraction(*values: pl.Expr) -> pl.Expr:
     """The top 53 bits of a hash. One round leaves neighbouring integers visibly related."""
-    hashed = pl.struct(**{f"v{index}": value for index, value in enumerate(values)}).hash().hash()
+    hashed = pl.struct(value.alias(f"v{index}") for index, value in enumerate(values)).hash().hash()
     return (hashed // 2**11).cast(pl.Float64) * 2.0**-53
 
 

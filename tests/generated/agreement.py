@@ -77,6 +77,6 @@ def disagreement(plan, engines, through=None):
                 [str(plan), *(f"# {engine}: {gave!r}" for engine, gave in zip(engines, found, strict=True))]
             )
         if any(isinstance(gave, str) for gave in found):
-            # It fails here, and this step or a later one discards the failing data, which leaves the result unspecified.
+            # It fails here, and this step or a later one discards the failing data: that is unspecified.
             return None
     raise AssertionError("unreachable: the whole plan is its own last prefix")

@@ -70,7 +70,8 @@ FORMS = {
     "str": """
         F.upper(<str>); F.lower(<str>); F.initcap(<str>); F.trim(<str>); F.ltrim(<str>); F.reverse(<str>); F.md5(<str>)
         F.concat(<str>, <str>); F.concat_ws('-', <str>, <str>, <strs>); F.substring(<str>, <k>, <k>)
-        F.left(<str>, <int>); F.right(<str>, <int>); F.lpad(<str>, <k>, 'xy'); F.rpad(<str>, 4, '_'); F.repeat(<str>, <k>)
+        F.left(<str>, <int>); F.right(<str>, <int>); F.lpad(<str>, <k>, 'xy'); F.rpad(<str>, 4, '_')
+        F.repeat(<str>, <k>)
         F.replace(<str>, <str>, <str>); F.translate(<str>, 'ab', 'x'); F.substring_index(<str>, ',', <n>)
         F.regexp_replace(<str>, <regex>, '-'); F.regexp_extract(<str>, <regex>, 0); <atom>.cast('string')
         F.date_format(<time>, 'yyyy/MM/dd HH:mm'); F.array_join(<strs>, ','); F.get(<strs>, <k>); <struct>['s']

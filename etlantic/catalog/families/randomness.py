@@ -1,4 +1,4 @@
-"""Random values, and the constants that identify a run. Draws have the same properties on every engine, not the same values."""
+"""Random values, and the constants that identify a run. Engines share the properties of draws, not their values."""
 
 from __future__ import annotations
 

@@ -57,7 +57,7 @@ def _micros(moment: Expr) -> Ticks:
 def _moments(start: Expr, stop: Expr, stride: Ticks, after: Callable[[Ticks], Expr]) -> Expr:
     """Months and local days vary in length, so this takes enough steps of about `stride` and drops the spare ones."""
     first, last = _micros(start), _micros(stop)
-    count = choose(call("dtcs:eq", start, stop), 0, size(_integers(first.expr, last.expr, stride.expr)))
+    count = choose(call("dtcs:eq", start, stop), 0, Ticks(size(_integers(first.expr, last.expr, stride.expr))))
     steps = call("internal:series", 0, case(is_present(stride.expr), count.expr), 1)
     candidates = each(steps, lambda step: after(Ticks(step)))
     return keep(candidates, lambda at: case(stride > 0, call("dtcs:lte", at, stop), call("dtcs:gte", at, stop)))

@@ -62,8 +62,8 @@ class Reader:
         if isinstance(target, t.List):
             return self._all(tokens.elements(raw), target.element)
         if isinstance(target, t.Map):
-            keys, raws = tokens.members(raw)
-            values = self._all(raws, target.value)
+            keys, members = tokens.members(raw)
+            values = self._all(members, target.value)
             return _last_wins(case(is_present(values), keys), values)
         if target is t.String:
             return tokens.as_text(_unless_json_null(raw))

@@ -64,7 +64,7 @@ def _value(wanted: t.DataType, seen: t.DataType, closed: bool) -> str:
             return fixed_point(min(wanted.whole_digits, _EXACT_DIGITS - scale), scale)
         case t.Float(bits=32):
             raise _NotPlain
-    if fixed := {t.String: _STRING, t.Boolean: "(?:true|false)", t.Null: "null"}.get(wanted):
+    if fixed := {"string": _STRING, "boolean": "(?:true|false)", "null": "null"}.get(wanted.kind):
         return fixed
     if (plain := plain_pattern(wanted)) is None:
         raise _NotPlain

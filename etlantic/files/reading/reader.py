@@ -13,8 +13,10 @@ from etlantic.ir.schema import Schema
 
 class Reader(Protocol):
     schema: Schema
-    # The columns that have no portable type, with the reason.
-    unreadable: Mapping[str, str]
+
+    @property
+    def unreadable(self) -> Mapping[str, str]:
+        """The columns that have no portable type, with the reason."""
 
     def native(self) -> tuple[Scan, Schema] | None:
         """A scan that any engine reads as we do, with its schema, which may have further columns."""

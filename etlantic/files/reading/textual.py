@@ -42,7 +42,8 @@ class TextFiles:
             first = file.infer(whole=False)
             layouts.append(file.prove(_fields(first), closed=True) if first.fields else None)
             shown.append(first if layouts[-1] else file.infer(whole=True))
-        merged = reduce(inference.merge, shown, t.Struct(()))
+        nothing: t.DataType = t.Struct(())
+        merged = reduce(inference.merge, shown, nothing)
         assert isinstance(merged, t.Struct)
         settled = t.Struct((name, inference.settled(kind)) for name, kind in merged.fields)
         self._layouts = {at: layout for at, layout in enumerate(layouts) if shown[at] == settled or layout is None}

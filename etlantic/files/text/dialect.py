@@ -94,7 +94,8 @@ def _read(text: str, skip: int, separator: str, file: File, wanted: Sequence[str
     lines = Lines(text)
     for _ in range(min(skip, len(lines.pending))):
         lines.take()
-    records, ends = [], []
+    records: list[Record] = []
+    ends = []
     while lines.pending and len(records) < _SAMPLE_RECORDS:
         if (record := splitter.next_record(lines)).cells:
             records.append(record)

@@ -49,7 +49,7 @@ def plain_pattern(target: t.DataType) -> str | None:
             return rf"{_date('[1-9][0-9]{3}')}[T ]{_CLOCK}"
         case t.Datetime():
             return rf"{_date('[1-8][0-9]{3}')}[T ]{_CLOCK}(?:Z|[-+](?:0\d|1[0-4]):[0-5]\d)"
-    return {t.Boolean: "(?:true|false|True|False|TRUE|FALSE)", t.Date: _date("[1-9][0-9]{3}")}.get(target)
+    return {"boolean": "(?:true|false|True|False|TRUE|FALSE)", "date": _date("[1-9][0-9]{3}")}.get(target.kind)
 
 
 def matches_whole(block: bytes, pattern: str) -> bool:
