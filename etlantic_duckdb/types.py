@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import datetime as dt
 from typing import Any
 
 from etlantic.backend.sql.nested import NestedParameters
 from etlantic.errors import Code
 from etlantic.types import model as t
-from etlantic.types.values import Misfit
+from etlantic.types.values import Misfit, microseconds
 from etlantic_duckdb.structs import pack, quote, with_stored_names
 
 _NAMES: dict[t.DataType, str] = {
@@ -47,8 +46,6 @@ _CHECKED: dict[str, tuple[t.DataType, str]] = {
     "timestamp_ns": (t.Naive, "epoch_ns({0}) % 1000 <> 0"),
     "interval": (t.Duration, "datepart('year', {0}) <> 0 OR datepart('month', {0}) <> 0"),
 }
-_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
-_MICROSECOND = dt.timedelta(microseconds=1)
 
 
 def type_name(ours: t.DataType) -> str:
@@ -84,10 +81,8 @@ def bindable(value: Any, ours: t.DataType) -> Any:
         return None
     if ours.is_nested:
         return _NESTED.encode(value, ours)
-    if isinstance(ours, t.Datetime) and ours.zone:
-        return (value - _EPOCH) // _MICROSECOND
-    if ours.kind == "duration":
-        return value // _MICROSECOND
+    if ours.kind == "duration" or (isinstance(ours, t.Datetime) and ours.zone):
+        return microseconds(value)
     # As text, NaN cannot be taken for null, nor a long decimal for a float.
     return format(value, "f") if ours.kind == "decimal" else repr(value) if ours.kind == "float" else value
 

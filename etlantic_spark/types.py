@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime as dt
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,10 +11,7 @@ from etlantic.backend.sql.nested import NestedParameters
 from etlantic.errors import EtlanticError
 from etlantic.types import model as t
 from etlantic.types.parsing import parse_type
-from etlantic.types.values import Misfit
-
-_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
-_MICROSECOND = dt.timedelta(microseconds=1)
+from etlantic.types.values import Misfit, microseconds
 
 
 def type_name(ours: t.DataType) -> str:
@@ -50,12 +46,8 @@ def bindable(value: Any, ours: t.DataType) -> Any:
         return None
     if ours.is_nested:
         return _NESTED.encode(value, ours)
-    if isinstance(ours, t.Datetime) and ours.zone:
-        return (value - _EPOCH) // _MICROSECOND
-    if ours.kind == "duration":
-        return value // _MICROSECOND
-    if ours is t.Time:
-        return (dt.datetime.combine(_EPOCH, value, dt.UTC) - _EPOCH) // _MICROSECOND
+    if ours.kind == "duration" or ours is t.Time or (isinstance(ours, t.Datetime) and ours.zone):
+        return microseconds(value)
     if ours.kind in ("date", "datetime"):
         return value.isoformat()
     return format(value, "f") if ours.kind == "decimal" else value

@@ -53,7 +53,7 @@ class Compiled:
         return not any(map(is_unrepeatable, r.steps(self._program.outputs.values())))
 
     def explain(self) -> str:
-        """The SQL or engine plan as text. It shows no literal or parameter value."""
+        """The SQL or engine plan as text. It shows no parameter value."""
         return self._executable.explain()
 
     def _build(self, tables: Mapping[str, Table], values: Mapping[str, Any], session: Session) -> dict[str, Any]:

@@ -19,11 +19,19 @@ from etlantic.types.parsing import MAX_TYPE_DEPTH
 from etlantic.types.promotion import common_type
 from etlantic.types.secrets import SecretValue
 
+_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 EXACT = decimal.Context(prec=120)
 
 
 class Misfit(Exception):
     """Says why a value does not fit, without quoting it. Callers turn it into their own coded error."""
+
+
+def microseconds(value: dt.datetime | dt.time | dt.timedelta) -> int:
+    """Of a duration, since midnight, or for an instant since the epoch."""
+    if isinstance(value, dt.time):
+        value = dt.datetime.combine(_EPOCH, value, dt.UTC)
+    return (value - _EPOCH if isinstance(value, dt.datetime) else value) // dt.timedelta(microseconds=1)
 
 
 def infer_type(value: object, depth: int = 0) -> t.DataType:
@@ -169,7 +177,7 @@ def _conform_primitive(value: Any) -> Any:
         return str.__str__(value)
     if isinstance(value, dt.time) and value.tzinfo is not None:
         raise Misfit("a time of day cannot have a zone")
-    if isinstance(value, dt.timedelta) and not t.Int64.min <= value // dt.timedelta(microseconds=1) <= t.Int64.max:
+    if isinstance(value, dt.timedelta) and not t.Int64.min <= microseconds(value) <= t.Int64.max:
         raise Misfit("it is outside the range of a duration")
     return bytes(value) if isinstance(value, bytearray) else value
 

@@ -14,7 +14,7 @@ from etlantic.ir.relations import Filter, Join
 from etlantic.ir.schema import Field
 from etlantic.runtime.execution import compile_definition
 from etlantic.testing.comparison import is_sorted, same_rows
-from etlantic.testing.trial import Bench, WrongType
+from etlantic.testing.trial import Bench
 
 
 def outcome(engine, trial, zone, through=None):
@@ -23,8 +23,8 @@ def outcome(engine, trial, zone, through=None):
         return Bench(get_compiler(engine), through=through).run(trial, zone)
     except et.EtlanticError as error:
         return error.code if error.code.startswith("PMXFORM5") else f"{error} {error.__cause__ or ''}"[:600]
-    except WrongType as error:
-        return str(error)
+    except Exception as error:
+        return repr(error)
 
 
 def _agree(outcomes, trial, zone):
