@@ -23,7 +23,7 @@ import attrs
 import etlantic as et
 from etlantic import functions as F
 
-LIMITS = {"seconds": 12.0, "megabytes": 1.5}
+LIMITS = {"seconds": 12.0, "cpu seconds": 12.0, "megabytes": 1.5}
 
 
 @attrs.define
@@ -70,7 +70,11 @@ def in_child(*arguments: object) -> dict[str, float]:
         sys.exit(f"{arguments[0]} failed")
     # macOS counts bytes, and Linux kibibytes.
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return {"seconds": json.loads(printed or "0"), "megabytes": peak / 1e6}
+    return {
+        "seconds": json.loads(printed or "0"),
+        "cpu seconds": usage.ru_utime + usage.ru_stime,
+        "megabytes": peak / 1e6,
+    }
 
 
 def main() -> int:
@@ -95,7 +99,7 @@ def main() -> int:
                 before, after = (min(run[measure] for run in runs) for runs in (small, large))
                 within_limits &= after <= before * limit
                 print(
-                    f"{engine:8}{measure:10}{before:9.2f} ->{after:9.2f}{after / before:7.2f}x (limit {limit})",
+                    f"{engine:8}{measure:12}{before:9.2f} ->{after:9.2f}{after / before:7.2f}x (limit {limit})",
                     flush=True,
                 )
     return 0 if within_limits else 1

@@ -98,6 +98,9 @@ class DuckDBFiles(Files[Connection]):
         elif sink.format == "csv":
             values += [sink.csv["separator"], sink.csv["header"], sink.csv["escape"]]
             options.append("DELIMITER $2, HEADER $3, ESCAPE $4")
+        if not sink.keeps_order:
+            # Keeping the order takes memory in proportion to the rows.
+            options.append("PRESERVE_ORDER false")
         if sink.compression:
             options.append(f"COMPRESSION {'uncompressed' if sink.compression == 'none' else sink.compression}")
         if sink.partition_by:

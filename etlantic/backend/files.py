@@ -67,6 +67,7 @@ class Sink:
     compression: str | None = None
     mode: str = "overwrite"  # or append, ignore or error
     csv: Mapping[str, Any] = attrs.field(factory=dict)  # separator, header and escape
+    keeps_order: bool = True
 
     @property
     def parquet_metadata(self) -> dict[str, str]:

@@ -42,6 +42,8 @@ class Table:
     leases: frozenset[Any] = frozenset()
     # False if running `handle` twice may give other rows, as with a sample.
     is_repeatable: bool = True
+    # True if nothing has sorted the rows, so that a writer need not hold any back to keep their order.
+    is_unordered: bool = False
     facts: FactsByPosition | None = None
 
 

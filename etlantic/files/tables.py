@@ -42,7 +42,7 @@ def scanned(scan: Scan, schema: Schema, lease: Lease, compiler: Compiler[Any], c
     table = compiler.adopt(native, connection)
     if [_bare(field.type) for field in table.schema] != [_bare(field.type) for field in schema]:
         return None
-    return Table(table.handle, schema, leases=frozenset((lease,)), facts=scan.facts)
+    return Table(table.handle, schema, leases=frozenset((lease,)), is_unordered=True, facts=scan.facts)
 
 
 def stored(pieces: Iterable[pa.Table], schema: Schema, compiler: Compiler[Any], connection: Any) -> Table:

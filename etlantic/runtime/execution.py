@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 import attrs
 
+from etlantic.analysis.determinism import sorted_by
 from etlantic.backend.compiler import Compiler, Executable
 from etlantic.backend.failures import engine_errors, remember
 from etlantic.backend.lowering import refusal
@@ -118,10 +119,15 @@ def execute(
     repeatable = not varying and compiled._is_repeatable
     parts = cut_at_shared_work(compiled._program, varying) if len(definition.outputs) > 1 else None
     shared = parts and SharedWork(parts, tables, values, session)
+    unsorted_inputs = all(table.is_unordered for table in tables.values())
     datasets = {}
     for port in definition.outputs:
         table = Table(
-            handles[port.name], _detached(flattened(port.relation.schema)), leases=leases, is_repeatable=repeatable
+            handles[port.name],
+            _detached(flattened(port.relation.schema)),
+            leases=leases,
+            is_repeatable=repeatable,
+            is_unordered=unsorted_inputs and sorted_by(port.relation) is None,
         )
         after_shared_work = partial(shared.output, port.name, table) if shared else None
         datasets[port.name] = Dataset(

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from etlantic.backend.failures import engine_errors
 from etlantic.backend.files import Sink
+from etlantic.backend.program import Table
 from etlantic.errors import Code, EtlanticError
 from etlantic.files.options import file_error, os_errors, remote_errors
 from etlantic.files.scratch import scratch_path
@@ -66,7 +67,7 @@ def _write_local(dataset: Dataset, destination: Destination, place: Path) -> int
     with engine_errors(compiler.name), os_errors(destination.file.path, "write"):
         rows = None
         if destination.encoding.format == "parquet" and _is_ordinary(schema, destination.file.partition_by):
-            sink = _sink(destination, str(place), schema, "overwrite")
+            sink = _sink(destination, str(place), dataset.table, "overwrite")
             rows = compiler.files.write(dataset.exported(), sink, dataset.session.connection)
         if rows is None:
             rows = write_stream(dataset.pieces(f"{place}.parts"), schema, place, destination)
@@ -101,7 +102,7 @@ def _write_remote(dataset: Dataset, destination: Destination) -> int:
     has_tokens = encoding.format != "parquet" and state_positions(dataset.table.schema)
     if not has_tokens and not (encoding.csv.null or encoding.csv.quote_all or encoding.csv.spreadsheet_safe):
         with remote_errors(file, compiler.name, "write"):
-            sink = _sink(destination, file.path, dataset.table.schema, destination.mode)
+            sink = _sink(destination, file.path, dataset.table, destination.mode)
             rows = compiler.files.write(dataset.exported(), sink, dataset.session.connection)
     if rows is None:
         raise EtlanticError(
@@ -112,18 +113,19 @@ def _write_remote(dataset: Dataset, destination: Destination) -> int:
     return rows
 
 
-def _sink(destination: Destination, path: str, schema: Schema, mode: str) -> Sink:
+def _sink(destination: Destination, path: str, table: Table, mode: str) -> Sink:
     file, encoding = destination.file, destination.encoding
     return Sink(
         encoding.format,
         path,
         file.is_remote,
         destination.is_folder,
-        arrow_schema(schema),
+        arrow_schema(table.schema),
         file.partition_by,
         encoding.compression,
         mode,
         {"separator": encoding.csv.separator, "header": encoding.csv.header, "escape": encoding.csv.escape},
+        keeps_order=not table.is_unordered,
     )
 
 

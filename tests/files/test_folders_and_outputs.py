@@ -226,3 +226,9 @@ def test_calls_for_uris(kind, engine, tmp_path):
         == 1
     )
     assert rows(et.frame(compiler.files.scan_remote(Remote(kind, path), connection))) == [('a,"b',)]
+
+
+def test_sorted_output_keeps_its_order_across_row_groups(engine):
+    pq.write_table(pa.table({"n": pa.arange(0, 300_000)}), "in.parquet", row_group_size=50_000)
+    et.frame("in.parquet", engine=engine).orderBy(F.col("n").desc()).write.parquet("out.parquet")
+    assert pq.read_table("out.parquet")["n"].to_pylist() == list(reversed(range(300_000)))
