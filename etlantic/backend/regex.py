@@ -31,6 +31,8 @@ class RegexLibrary:
     is_exact: bool = False
     # Whether it can list a group of every match, and not only the whole matches.
     lists_groups: bool = True
+    # For an exact library, a syntax with faster word edges that are right on ASCII text.
+    ascii_syntax: Syntax | None = None
 
     def lowerings(self) -> dict[str, Lowering]:
         return {
@@ -54,6 +56,9 @@ class RegexLibrary:
             template = (option,)
         search = self._plan(root, use, template)
         value = self._follow(search.route, use, text, inserted)
+        if self.ascii_syntax and {Anchor.WORD_EDGE, Anchor.NOT_WORD_EDGE} & set(anchors(root)):
+            faster = attrs.evolve(self, syntax=self.ascii_syntax)._follow(search.route, use, text, inserted)
+            return case(call("internal:is_ascii", text), faster, value)
         if search.hazard is None or search.detour is None:
             return value
         hazardous = call("internal:native_test", text, self.syntax.pattern(search.hazard))

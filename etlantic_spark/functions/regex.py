@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import attrs
+
 from etlantic.backend import Lowering
 from etlantic.backend.regex import RegexLibrary
 from etlantic.patterns.marking import MARKS_ON_A_LETTER
@@ -29,9 +31,10 @@ _JAVA = Syntax(
     # Java would also match between the two halves of a surrogate pair, and corrupt the character.
     empty_match_guard=r"(?![\x{dc00}-\x{dfff}])",
 )
+_JAVA_ON_ASCII = attrs.evolve(_JAVA, anchors={**_JAVA.anchors, Anchor.WORD_EDGE: r"\b", Anchor.NOT_WORD_EDGE: r"\B"})
 
 LOWERINGS: dict[str, Lowering] = {
-    **RegexLibrary(syntax=_JAVA, is_exact=True).lowerings(),
+    **RegexLibrary(syntax=_JAVA, is_exact=True, ascii_syntax=_JAVA_ON_ASCII).lowerings(),
     "internal:native_test": "regexp_like({0}, {1})",
     "internal:native_first": "regexp_extract({args})",
     "internal:native_all": "regexp_extract_all({args})",
