@@ -43,7 +43,15 @@ _UNUSUAL = rf"[^\x00-\x7f\xa0«»–—…{_USUAL_CASED}{_USUAL_IGNORABLE}]"
 _RARE_FOR_LOWER = f"{_UNUSUAL}[{_USUAL_IGNORABLE}]*Σ|Σ[{_USUAL_IGNORABLE}]*{_UNUSUAL}|[{_NEW_CAPITALS}]"
 
 
+def _is_known_ascii(op: SqlOp) -> bool:
+    """The exact forms take a few milliseconds to plan, which a small job would notice."""
+    return bool(op.emitter.program.ranges.is_ascii(op.call.args[0]))
+
+
 def lower(op: SqlOp) -> str:
+    if _is_known_ascii(op):
+        return fill(op, "lower({0})")
+
     def undotted(pattern: str) -> str:
         return rf"replace(regexp_replace({{0}}, {pattern}, '\1ς\2', 'g'), 'İ', 'i' || chr(775))"
 
@@ -68,6 +76,8 @@ def _capitals() -> tuple[str, str]:
 
 
 def upper(op: SqlOp) -> str:
+    if _is_known_ascii(op):
+        return fill(op, "upper({0})")
     letters, forms = _capitals()
     listed = "rtrim(substring({forms}, 3 * instr({letters}, letter) - 2, 3), ' ')"
     each = f"lambda letter: CASE WHEN contains({{letters}}, letter) THEN {listed} ELSE letter END"

@@ -4,6 +4,7 @@ import itertools
 import os
 import random
 import unicodedata
+from typing import TypedDict
 
 import pyarrow as pa
 import pytest
@@ -204,3 +205,26 @@ def test_text_functions_work_in_lambdas_and_join_conditions(spark, engines):
         rules = et.frame([("é%_1",), ("y%",)], "rule string", engine=engine)
         joined = names.join(rules, F.ilike(F.regexp_replace("name", r"\s+$", ""), "rule"))
         assert [tuple(row) for row in joined.collect()] == [("École 1", "é%_1")]
+
+
+class Word(TypedDict):
+    s: str
+
+
+def test_knowing_that_an_input_is_ascii_never_outlives_it(capsys):
+    @et.transformation
+    def shout(words: et.Input[Word]) -> et.Output[Word]:
+        return words.select(F.upper(F.trim("s")).alias("s"))
+
+    for text in ["ss", "ß", "ss"]:
+        assert et.run(shout, {"words": pa.table({"s": [text]})})["result"].first()[0] == "SS"
+    plain, other = et.frame(pa.table({"s": ["ss"]})), et.frame(pa.table({"s": ["ß"]}))
+    mixed = [
+        plain.union(other),
+        plain.join(other, "s", "full"),
+        plain.select(F.replace("s", F.lit("ss"), F.lit("ß")).alias("s")),
+    ]
+    for frame in mixed:
+        assert {row[0] for row in frame.select(F.upper("s")).collect()} == {"SS"}
+    plain.select(F.lower(F.trim("s"))).explain()
+    assert "regexp" not in capsys.readouterr().out

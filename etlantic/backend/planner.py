@@ -105,7 +105,7 @@ class Planner:
         """A physical column that can hold `value`."""
         field = Field(name or f"c{len(self._fields)}", value.type, value.nullable)
         self._fields[field.id] = field
-        if self.rewrites and isinstance(value, Expr) and is_exact(value.type):
+        if self.rewrites and isinstance(value, Expr) and (is_exact(value.type) or value.type.kind == "string"):
             self._ranges.definitions[field.ref] = value
         return field
 
@@ -170,6 +170,8 @@ class Planner:
         for field in given:
             if is_exact(field.type):
                 self._ranges.statistics[physical[field.id].ref] = lambda field=field: facts(field).bounds  # type: ignore[misc]
+            elif field.type.kind == "string":
+                self._ranges.ascii[physical[field.id].ref] = lambda field=field: facts(field).is_ascii  # type: ignore[misc]
         if given is not source.schema:
             with located(Origin(f"inputs/{source.port}")):
                 matched = match_input(given, source.schema, f"Input {source.port!r}", PORTABLE)

@@ -24,6 +24,7 @@ class Facts(NamedTuple):
 
     may_be_null: bool
     bounds: tuple[int, int] | None
+    is_ascii: bool = False
 
 
 NO_FACTS = Facts(True, None)

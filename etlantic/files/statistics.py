@@ -14,6 +14,8 @@ from etlantic.backend.program import NO_FACTS, Facts, FactsByPosition
 
 # Past this many row groups, reading their statistics would cost more than the checks that it could save.
 _MAX_ROW_GROUPS = 5000
+# Knowing that text is ASCII saves only planning time, which a pass over more than this would outweigh.
+_MAX_TEXT_BYTES = 1 << 20
 
 
 def _rounded_out(low: Any, high: Any) -> tuple[int, int]:
@@ -35,6 +37,8 @@ def arrow_facts(data: pa.Table) -> FactsByPosition:
         import pyarrow.compute as pc
 
         column = data[position]
+        if column.type in (pa.string(), pa.large_string()) and column.nbytes <= _MAX_TEXT_BYTES:
+            return Facts(bool(column.null_count), None, pc.all(pc.string_is_ascii(column), min_count=0).as_py())
         if not _is_exact(column.type):
             return Facts(bool(column.null_count), None)
         ends = pc.min_max(column).as_py()

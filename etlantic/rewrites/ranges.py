@@ -24,6 +24,13 @@ _CHOICES: dict[str, Callable[[Sequence[Expr]], Sequence[Expr]]] = {
     "dtcs:coalesce": lambda args: args,
     "dtcs:case_when": lambda args: [*args[1::2], *args[len(args) - len(args) % 2 :]],
 }
+# The calls that give ASCII text when all their text arguments are.
+_KEEP_ASCII = (
+    *(f"dtcs:{name}" for name in ("lower", "upper", "concat", "concat_ws", "replace", "coalesce", "case_when")),
+    *(f"internal:{name}" for name in ("trim", "ltrim", "rtrim", "slice", "native_replace", "native_first")),
+)
+# How many calls back a text is traced, so that a long chain of steps stays linear.
+_ASCII_REACH = 30
 # A sum is taken to have fewer values than this, as Spark's ten extra digits do.
 _MOST_ROWS = 10**10
 
@@ -57,6 +64,7 @@ class Ranges:
         # A physical column's expression, or the way to read an input column's bounds.
         self.definitions: dict[Expr, Expr] = {}
         self.statistics: dict[Expr, Callable[[], Bounds | None]] = {}
+        self.ascii: dict[Expr, Callable[[], bool]] = {}
         self._known: dict[Expr, Bounds] = {}
 
     def of(self, value: Expr) -> Bounds:
@@ -66,6 +74,24 @@ class Ranges:
                     (least, greatest), found = type_bounds(node.type), self._unclipped(node)
                     self._known[node] = (max(least, found[0]), min(greatest, found[1])) if found else (least, greatest)
         return self._known[value]
+
+    def is_ascii(self, text: Expr) -> bool:
+        """Whether every value of an expanded text expression is sure to be ASCII."""
+        pending = [text]
+        for _ in range(_ASCII_REACH):
+            node = pending.pop()
+            if is_call(node, *_KEEP_ASCII):
+                pending += [arg for arg in node.args if arg.type is t.String]
+            elif node in self.definitions:
+                pending.append(self.definitions[node])
+            elif isinstance(node, Literal):
+                if not (node.value or "").isascii():
+                    return False
+            elif not (node in self.ascii and self.ascii[node]()):
+                return False
+            if not pending:
+                return True
+        return False
 
     def cannot_fail(self, node: Call) -> bool:
         """Whether the ranges rule out an overflow, for the calls that can fail in no other way."""
