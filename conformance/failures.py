@@ -122,6 +122,23 @@ CASES = [
         expect=rows("a bigint, b bigint", (6, 2)),
     ),
     table(
+        "what a filter proves of one branch does not hold for another",
+        lambda t: t.filter(t.a.isNotNull()).select((F.abs(t.a) + t.b).alias("x")).union(t.select(F.abs(t.a) + t.b)),
+        rows("a bigint, b bigint", (None, 1), (-1, MAX - 1)),
+        expect=rows("x bigint", MAX, MAX, None),
+    ),
+    table(
+        "a null that one lambda gives is not another's",
+        lambda t: t.select(
+            F.exists(
+                F.array_except(F.lit([None]).cast("array<int>"), F.lit([2])),
+                lambda x: x > F.round(F.lit(None).cast("int"), -1),
+            ).alias("x")
+        ),
+        rows("a int", 1),
+        expect=rows("x boolean", None),
+    ),
+    table(
         "a guard holds under an aggregate",
         lambda t: t.groupBy((t.a > 0).alias("k")).agg(F.max(F.when(t.a < MAX, t.a + 1)).alias("m")),
         EDGE,

@@ -43,8 +43,9 @@ class Expander:
         self._engine, self._lowerings, self._zone, self._ranges = compiler.name, compiler.lowerings, zone, ranges
         self._fast_digits = compiler.fast_decimal_digits
         self._finished: set[Expr] = set()
-        # A value here is null exactly when one of its sources is, so testing it need not repeat it.
-        self._null_sources: dict[Expr, tuple[Expr, ...]] = {}
+        # A value here is null exactly when one of its sources is, so testing it need not repeat it. That may rest on
+        # an earlier filter, so it is known of one object, by its id, and not of every equal expression.
+        self._null_sources: dict[int, tuple[Expr, tuple[Expr, ...]]] = {}
         self._checks = 0
         # While a call's failures are being listed instead of raised: each condition, then its tag.
         self._caught: list[Expr] | None = None
@@ -131,12 +132,14 @@ class Expander:
             stays_null = nullable or failure is not failures[-1]
             code = Literal(failure.code.value, String)
             value = yield from self._check("internal:or_fail", value, conditions, code, live, stays_null, origin)
+        if not isinstance(value, Call) or any(value is arg for arg in args):
+            return value
         if not nullable:
-            self._null_sources.setdefault(value, ())
+            self._null_sources.setdefault(id(value), (value, ()))
         elif scalar and entry.nulls is Nulls.PROPAGATE and not (total and (failing or node.mode != "fail")):
             sources = tuple(dict.fromkeys(source for arg in args for source in self._sources(arg)))
             if len(sources) <= _MAX_NULL_SOURCES:
-                self._null_sources.setdefault(value, sources)
+                self._null_sources.setdefault(id(value), (value, sources))
         return value
 
     def _replacement(self, node: Call, entry: Function) -> Expr | None:
@@ -210,7 +213,7 @@ class Expander:
         return (yield from self._lower(check, FUNCTIONS[function], False, None))
 
     def _sources(self, value: Expr) -> tuple[Expr, ...]:
-        return self._null_sources.get(value, (value,)) if value.nullable else ()
+        return self._null_sources.get(id(value), (value, (value,)))[1] if value.nullable else ()
 
     def _present(self, value: Expr) -> Expr:
         return all_of(map(is_present, self._sources(value)))
