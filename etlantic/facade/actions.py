@@ -38,7 +38,7 @@ class Actions(FrameBase):
         """Runs the frame. In the `pyspark` dialect, instants become naive times in the session's zone."""
         dataset = evaluate(self._relation)
         table = dataset.to_arrow().to_pandas(maps_as_pydicts="strict")
-        for position, field in enumerate(self._relation.schema):
+        for position, field in enumerate(dataset.table.schema):
             if self._dialect.naive_datetimes_are_zoned and isinstance(field.type, t.Datetime) and field.type.zone:
                 local = table.iloc[:, position].dt.tz_convert(zone_info(dataset.session.zone))
                 table.isetitem(position, local.dt.tz_localize(None))

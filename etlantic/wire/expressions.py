@@ -216,7 +216,7 @@ class ExpressionReader:
 
 def names_read(node: object) -> Iterator[str]:
     """The columns that an expression names, whether or not it is well formed."""
-    pending = [node]
+    pending: list[Any] = [node]
     while pending:
         match pending.pop():
             case {"kind": "fieldRef"} as reference:
