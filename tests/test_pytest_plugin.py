@@ -30,7 +30,7 @@ def test_the_plain_pyspark_project_passes_unedited_with_no_java(engine):
 
 
 def test_the_plain_pyspark_project_passes_on_real_spark(spark):
-    output = run_pytest(PROJECT)
+    output = run_pytest(PROJECT, PYSPARK_PYTHON=sys.executable)
     assert " 17 passed" in output, output
 
 
