@@ -209,6 +209,18 @@ CASES = [
         may_refuse="A columnar engine may have no way to carry a value along a list.",
     ),
     table(
+        "no aggregates of the element",
+        lambda t: t.agg(F.transform(F.collect_list("n"), F.sum)),
+        rows("n int"),
+        expect=Code.MISPLACED,
+    ),
+    table(
+        "a lambda reads an aggregate",
+        lambda t: t.agg(F.transform(F.collect_set("n"), lambda x: x + F.sum("n")).alias("v")),
+        rows("n int", 2, 1),
+        expect=rows(f"v {INTS}", [4, 5]),
+    ),
+    table(
         "no random draws for each element",
         lambda t: t.select(F.transform("a", lambda x: F.rand())),
         rows(f"a {INTS}"),

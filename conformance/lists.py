@@ -17,6 +17,13 @@ CASES = [
         (1, D("2.5"), [D("1.0"), D("2.5")]),
     ),
     scalar("the empty array takes any type", lambda: F.array().cast("array<date>"), "-> array<date>", ([],)),
+    scalar(
+        "untyped nulls",
+        lambda: F.struct(F.array(), F.lit(None)),
+        "-> struct<col1:array<void>,col2:void>",
+        (([], None),),
+    ),
+    scalar("zipping nothing", F.arrays_zip, "-> array<struct<>>", ([],)),
     scalar("tuple", lambda a, b: direct("dtcs:tuple", a, b), "int, int -> array<int>", (1, None, [1, None])),
     scalar("size", F.size, "array<int> -> int", (ABC, 3), ([], 0), (None, None)),
     scalar("the DTCS size", lambda a: direct("dtcs:size", a), "array<int> -> bigint", (ABC, 3), (None, None)),

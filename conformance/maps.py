@@ -24,6 +24,7 @@ CASES = [
         (-0.0, 0.0, Code.BAD_MAP_KEY),
     ),
     scalar("the empty map takes any type", lambda: F.create_map().cast(MAP), f"-> {MAP}", ({},)),
+    table("the empty map needs a type", lambda t: t.select(F.create_map()), rows("n int"), expect=Code.WRONG_TYPE),
     scalar(
         "a guarded map never fails",
         lambda key: F.when(key.isNotNull(), F.create_map(key, F.lit(1))),

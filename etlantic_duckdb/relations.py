@@ -9,8 +9,8 @@ from etlantic.backend.lowering import Closure
 from etlantic.ir import relations as r
 from etlantic.types.model import DataType
 from etlantic_duckdb import types
-from etlantic_duckdb.closures import as_lambda
 from etlantic_duckdb.functions.aggregates import loses_negative_zero
+from etlantic_duckdb.structs import LAMBDAS
 
 
 class DuckDBEmitter(SqlEmitter):
@@ -29,7 +29,7 @@ class DuckDBEmitter(SqlEmitter):
         return types.typed_parameter(placeholder, of)
 
     def function(self, closure: Closure[str]) -> str:
-        return as_lambda(closure)
+        return LAMBDAS.as_lambda(closure)
 
     def let(self, name: str, value: str, body: str) -> str:
         return f"invoke(lambda {name}: {body}, {value})"

@@ -1,9 +1,10 @@
-"""Struct syntax, and moving between users' field names and the stored ones."""
+"""Struct and lambda syntax, and moving between users' field names and the stored ones."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 
+from etlantic.backend.sql.closures import LambdaSyntax
 from etlantic.errors import Code, EtlanticError
 from etlantic.types import model as t
 
@@ -14,6 +15,16 @@ def quote(name: str) -> str:
 
 def pack(fields: Mapping[str, str]) -> str:
     return f"struct_pack({', '.join(f'{quote(name)} := {value}' for name, value in fields.items())})"
+
+
+LAMBDAS = LambdaSyntax(
+    function=lambda names, body: f"lambda {', '.join(names)}: {body}",
+    to_struct=pack,
+    field=lambda struct, name: f"struct_extract({struct}, '{name}')",
+    apply="invoke({function}, {value})",
+    each="list_transform({value}, {function})",
+    position="CAST({position} - 1 AS INTEGER)",
+)
 
 
 def with_stored_names(sql: str, of: t.DataType) -> str:

@@ -8,7 +8,7 @@ from etlantic.backend.sql.nested import NestedParameters
 from etlantic.errors import Code
 from etlantic.types import model as t
 from etlantic.types.values import Misfit, microseconds
-from etlantic_duckdb.structs import pack, quote, with_stored_names
+from etlantic_duckdb.structs import LAMBDAS, quote, with_stored_names
 
 _NAMES: dict[t.DataType, str] = {
     t.Null: "BOOLEAN",
@@ -60,7 +60,7 @@ def type_name(ours: t.DataType) -> str:
             return f"MAP({type_name(ours.key)}, {type_name(ours.value)})"
         case t.Struct():
             fields = zip(map(quote, t.stored_names(ours)), map(type_name, ours.children), strict=True)
-            return f"STRUCT({', '.join(map(' '.join, fields))})"
+            return f"STRUCT({', '.join(map(' '.join, fields))})" if ours.fields else "STRUCT"
     return _NAMES[ours]
 
 
@@ -92,10 +92,8 @@ _NESTED = NestedParameters(
     bindable,
     typed_parameter,
     parse="CAST(CAST(CAST({text} AS VARCHAR) AS JSON) AS {type})",
-    each="list_transform({items}, lambda {name}: {body})",
     to_map="map({keys}, {values})",
-    to_struct=pack,
-    field=lambda struct, name: f"struct_extract({struct}, '{name}')",
+    syntax=LAMBDAS,
 )
 
 

@@ -15,7 +15,7 @@ from etlantic_spark.functions.aggregates import POSITION
 class SparkEmitter(SqlEmitter):
     # Analysis time grows faster than the number of projections, and the JVM's stack is finite.
     max_layers = 40
-    # Binding a value costs an array, and some of the analyser's 100 rounds.
+    # Binding a value costs a struct, and some of the analyser's 100 rounds.
     repeats_in_lambdas = 40
 
     def type_name(self, of: DataType) -> str:
@@ -28,8 +28,7 @@ class SparkEmitter(SqlEmitter):
         return types.typed_parameter(placeholder, of)
 
     def function(self, closure: Closure[str]) -> str:
-        names = ", ".join(closure.parameters)
-        return f"{f'({names})' if len(closure.parameters) > 1 else names} -> {super().function(closure)}"
+        return types.LAMBDAS.as_lambda(closure)
 
     def let(self, name: str, value: str, body: str) -> str:
         return f"get(transform(array({value}), {name} -> {body}), 0)"

@@ -7,6 +7,7 @@ from typing import Any
 
 from pyspark.sql import types as spark
 
+from etlantic.backend.sql.closures import LambdaSyntax
 from etlantic.backend.sql.nested import NestedParameters
 from etlantic.errors import EtlanticError
 from etlantic.types import model as t
@@ -58,15 +59,20 @@ def named_struct(fields: Mapping[str, str]) -> str:
     return f"named_struct({', '.join(f'{name!r}, {value}' for name, value in fields.items())})"
 
 
+LAMBDAS = LambdaSyntax(
+    function=lambda names, body: f"({', '.join(names)}) -> {body}" if len(names) > 1 else f"{names[0]} -> {body}",
+    to_struct=named_struct,
+    field=lambda struct, name: f"{struct}.`{name}`",
+    apply="get(transform(array({value}), {function}), 0)",
+    each="transform({value}, {function})",
+)
 _NESTED = NestedParameters(
     type_name,
     bindable,
     typed_parameter,
     parse="from_json(CAST({text} AS STRING), '{type}')",
-    each="transform({items}, {name} -> {body})",
     to_map="map_from_arrays({keys}, {values})",
-    to_struct=named_struct,
-    field=lambda struct, name: f"{struct}['{name}']",
+    syntax=LAMBDAS,
 )
 
 

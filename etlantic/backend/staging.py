@@ -29,6 +29,7 @@ from etlantic.ir.expressions import (
 )
 from etlantic.ir.relations import SortKey
 from etlantic.ir.walk import post_order
+from etlantic.types.model import Map, Null
 
 # A larger expression is cut into columns.
 MAX_SIZE = 600
@@ -77,13 +78,8 @@ class Emitter(ABC, Generic[Native]):
         return None
 
     def function(self, closure: Closure[Native]) -> Native:
-        """A lambda as an argument. By default, only its body."""
-        body = closure.value
-        for layer in reversed(closure.layers):
-            for name, value in reversed(layer.computed.items()):
-                bound = self.let(name, value, body)
-                body = body if bound is None else bound
-        return body
+        """A lambda as an argument. An engine that takes it apart with `Op.closure` need not write it."""
+        return closure.value
 
     def size(self, native: Native, of_arguments: int) -> int:
         return of_arguments + 1
@@ -224,6 +220,8 @@ class Stager(Generic[Native]):
             name = emitter.name(node)
             self._inputs[name] = None
             return _Term(emitter.column(name), reads=frozenset((name,)))
+        if isinstance(node.type, Map) and node.type.key is Null:
+            raise EtlanticError(Code.WRONG_TYPE, "An empty map needs a type, as in .cast('map<string,int>').")
         if isinstance(node, Literal | ParamRef):
             return _Term(emitter.value(node))
         assert isinstance(node, Call)

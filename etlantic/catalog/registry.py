@@ -23,6 +23,7 @@ from etlantic.ir.expressions import (
     Lambda,
     Literal,
     Variable,
+    subexpressions,
 )
 from etlantic.types import model as t
 from etlantic.types.parsing import parse_type
@@ -327,9 +328,13 @@ class Signature:
                     "cannot draw a random value for each element. Draw one in a column first, or explode the list."
                 )
                 raise self.error(complaint, Code.MISPLACED)
+            measures = subexpressions(body) if body.traits & (AGGREGATES | WINDOWS) else ()
+            if any(isinstance(n, Call) and n.own_traits & (AGGREGATES | WINDOWS) and n.variables for n in measures):
+                raise self.error("cannot aggregate a lambda's parameter. Use F.aggregate on the list.", Code.MISPLACED)
             arg = self.args[index] = Lambda(variables, body)
         if not isinstance(arg, Lambda):
-            raise self.error(f"needs a lambda of {len(parameters)} parameters as argument {index + 1}.")
+            counts = " or ".join(map(str, range(len(parameters) - optional, len(parameters) + 1)))
+            raise self.error(f"needs a lambda of {counts} parameters as argument {index + 1}.")
         return arg
 
     def _converts(self, source: t.DataType, target: t.DataType) -> bool:

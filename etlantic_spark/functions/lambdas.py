@@ -4,6 +4,7 @@ import attrs
 
 from etlantic.backend import Lowering, shared
 from etlantic.backend.sql.expressions import SqlOp
+from etlantic_spark.types import LAMBDAS
 
 
 def _exists(op: SqlOp) -> str:
@@ -14,7 +15,7 @@ def _exists(op: SqlOp) -> str:
 
 
 LOWERINGS: dict[str, Lowering] = {
-    "dtcs:transform": "transform({args})",
+    "dtcs:transform": lambda op: LAMBDAS.over_list(LAMBDAS.each, op.args[0], op.closure(1)),
     "dtcs:filter_values": "filter({args})",
     "dtcs:exists": _exists,
     "dtcs:forall": "forall({args})",

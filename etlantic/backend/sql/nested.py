@@ -8,6 +8,7 @@ from typing import Any
 
 import attrs
 
+from etlantic.backend.sql.closures import LambdaSyntax
 from etlantic.types import model as t
 
 
@@ -21,12 +22,9 @@ class NestedParameters:
     typed_parameter: Callable[[str, t.DataType], str]
     # Over `{text}` and `{type}`.
     parse: str
-    # Over `{items}`, `{name}` and `{body}`.
-    each: str
     # Over `{keys}` and `{values}`.
     to_map: str
-    to_struct: Callable[[dict[str, str]], str]
-    field: Callable[[str, str], str]
+    syntax: LambdaSyntax
 
     def encode(self, value: Any, of: t.DataType) -> str:
         return json.dumps(self._as_text(value, of), ensure_ascii=False)
@@ -51,14 +49,15 @@ class NestedParameters:
             return f"CAST({sql} AS {self.type_name(of)})"
         if isinstance(of, t.List):
             name = f"item{depth}"
-            return self.each.format(items=sql, name=name, body=self._converted(name, of.element, depth + 1))
+            convert = self.syntax.function([name], self._converted(name, of.element, depth + 1))
+            return self.syntax.each.format(value=sql, function=convert)
         if isinstance(of, t.Map | t.Struct):
             struct = _columns(of) if isinstance(of, t.Map) else of
             stored = zip(t.stored_names(struct), struct.children, strict=True)
-            fields = {name: self._converted(self.field(sql, name), child, depth) for name, child in stored}
+            fields = {name: self._converted(self.syntax.field(sql, name), child, depth) for name, child in stored}
             if isinstance(of, t.Map):
                 return self.to_map.format(**fields)
-            return f"CASE WHEN {sql} IS NOT NULL THEN {self.to_struct(fields)} END"
+            return f"CASE WHEN {sql} IS NOT NULL THEN {self.syntax.to_struct(fields)} END"
         if of is t.Binary:
             return f"unhex({sql})"
         return self.typed_parameter("NULL" if of is t.Null else sql, of)

@@ -1,0 +1,60 @@
+"""Lambdas that have intermediate values, in SQL.
+
+Planning time grows steeply with the depth of nested lambdas. So instead of nesting, each layer of values hands a
+struct to the next.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import attrs
+
+from etlantic.backend.lowering import Closure
+
+# A temporary's name. In quotes, it is a struct's field. Values are parameters, so no other text can look like one.
+_NAME = re.compile(r"""(?<!["'`.\w])t[0-9]+\b""")
+
+
+@attrs.frozen
+class LambdaSyntax:
+    """How one engine writes lambdas and structs."""
+
+    function: Callable[[Sequence[str], str], str]
+    to_struct: Callable[[Mapping[str, str]], str]
+    field: Callable[[str, str], str]
+    # Templates over `{function}` and the `{value}` that it is applied to, or to each element of.
+    apply: str
+    each: str
+    # A lambda's `{position}` as a 32-bit integer that counts from 0.
+    position: str = "{position}"
+
+    def as_lambda(self, closure: Closure[str]) -> str:
+        return self.function(closure.parameters, self._chained(self.apply, *self._steps(closure, {}, ())))
+
+    def over_list(self, template: str, items: str, closure: Closure[str]) -> str:
+        """`template` over `items` and the first layer, then one pass over the list for each later layer."""
+        positions = {name: self.position.format(position=name) for name in closure.parameters[1:]}
+        first, *later = self._steps(closure, positions, closure.parameters)
+        start = template.format(value=items, function=self.function(closure.parameters, first))
+        return self._chained(self.each, start, *later)
+
+    def _chained(self, template: str, value: str, *functions: str) -> str:
+        for function in functions:
+            value = template.format(value=value, function=function)
+        return value
+
+    def _steps(self, closure: Closure[str], values: Mapping[str, str], carried: Sequence[str]) -> Iterator[str]:
+        """The first layer's struct over `values`, then a lambda for each later layer and for the result."""
+        struct = f"{closure.parameters[0]}_layer"
+        for index, layer in enumerate([*closure.layers, None]):
+            names = [*carried, *layer.keep, *layer.computed] if layer else []
+            body = self.to_struct({name: layer.computed.get(name, name) for name in names}) if layer else closure.value
+            body = _reading(body, values)
+            yield self.function([struct], body) if index else body
+            values = {name: self.field(struct, name) for name in names}
+
+
+def _reading(sql: str, values: Mapping[str, str]) -> str:
+    return _NAME.sub(lambda name: values.get(name[0], name[0]), sql)
