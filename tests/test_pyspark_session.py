@@ -97,6 +97,8 @@ def test_the_zone_is_the_machines_until_it_is_set(monkeypatch, capsys):
         ("spark.udf.register", "SparkSession.udf", "functions in F"),
         ("spark.sparkContext.parallelize([1])", "sparkContext", "frame methods"),
         ("spark.readStream", "readStream", "spark.read"),
+        ("spark.read.jdbc('url', 't')", "DataFrameReader.jdbc", "real Spark"),
+        ("frame.write.bucketBy(2, 'id')", "DataFrameWriter.bucketBy", "real Spark"),
         ("T.VarcharType(3)", "VarcharType", "StringType()"),
         ("F.expr('xxhash64(id)')", "xxhash64", "F.sha2"),
     ],

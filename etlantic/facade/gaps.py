@@ -15,6 +15,7 @@ from etlantic.catalog.terms import TRUE, all_of, any_of, case, is_present, negat
 from etlantic.errors import Code, EtlanticError
 from etlantic.facade.building import flatten
 from etlantic.facade.frame_base import FrameBase, step
+from etlantic.facade.lacking import Lacks
 from etlantic.ir.expressions import Expr
 from etlantic.ir.schema import Field
 from etlantic.types import model as t
@@ -117,7 +118,7 @@ class Gaps(FrameBase):
 
 
 @attrs.frozen(repr=False)
-class GapMethods(Generic[Owner]):
+class GapMethods(Lacks, Generic[Owner]):
     fill: Callable[..., Owner]
     drop: Callable[..., Owner]
     replace: Callable[..., Owner]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from etlantic.errors import Code, EtlanticAttributeError, suggest
 
@@ -66,10 +66,13 @@ class Lacks:
 
     __slots__ = ()
 
-    def __getattr__(self, name: str) -> NoReturn:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        raise lacking(f"{type(self).__name__}.", name, dir(self))
+    # Hidden from type checkers, which would otherwise accept any name.
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            if name.startswith("_"):
+                raise AttributeError(name)
+            raise lacking(f"{type(self).__name__}.", name, dir(self))
 
 
 def module_lacks(owner: str, name: str, known: Iterable[str]) -> Any:

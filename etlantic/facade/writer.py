@@ -13,6 +13,7 @@ from etlantic.analysis.dialect import PYSPARK
 from etlantic.errors import Code, EtlanticError
 from etlantic.facade.frame_base import step
 from etlantic.facade.io_options import HasOptions
+from etlantic.facade.lacking import Lacks
 from etlantic.files.options import File, format_of
 from etlantic.files.writing.destination import Destination
 from etlantic.runtime.execution import evaluate
@@ -41,7 +42,7 @@ def _defaults(as_spark: bool) -> dict[str, dict[str, Any]]:
     }
 
 
-class DataFrameWriter(HasOptions):
+class DataFrameWriter(Lacks, HasOptions):
     """A `pyspark` frame writes a folder, with Spark's defaults. A portable one writes what `et.write` would."""
 
     def __init__(self, frame: Frame) -> None:

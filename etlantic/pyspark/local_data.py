@@ -17,7 +17,7 @@ from etlantic.types import model as t
 from etlantic.types.arrow import from_arrow_type, to_arrow_type
 from etlantic.types.clock import on_machine_clock
 from etlantic.types.parsing import MAX_TYPE_DEPTH, parse_type
-from etlantic.types.spark import StructType, as_spark_type
+from etlantic.types.spark import ArrayType, DataType, MapType, StructType, as_spark_type
 from etlantic.types.values import EXACT, Misfit, conform, infer_type
 
 _INFERRED: dict[str, t.DataType] = {"integer": t.Int64, "decimal": t.DefaultDecimal, "datetime": t.Zoned}
@@ -32,15 +32,34 @@ def arrow_table(data: Any, schema: Any, zone: str) -> pa.Table:
     wraps_values = declared is not None and not isinstance(declared, StructType)
     if declared is not None and not isinstance(declared, StructType):
         declared = StructType().add("value", declared)
+    if any(field.metadata for field in declared or ()):
+        raise EtlanticError(Code.BAD_ARGUMENT, "Columns carry no metadata. Leave it out of each StructField.")
     try:
         if isinstance(data, pa.Table) or type(data).__module__.partition(".")[0] == "pandas":
-            return _from_columns(data, names, declared, zone)
-        if isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
+            table = _from_columns(data, names, declared, zone)
+        elif isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
             raise Misfit(f"it is a {type(data).__name__}, not a list of rows, a pandas frame or an Arrow table")
-        rows = [(value,) for value in data] if wraps_values else list(data)
-        return _from_rows(rows, names, declared)
+        else:
+            table = _from_rows([(value,) for value in data] if wraps_values else list(data), names, declared)
+        for field, column in zip(declared or (), table.columns, strict=False):
+            if not all(_keeps_promises(chunk, field.dataType) for chunk in column.chunks):
+                raise Misfit(f"column {field.name!r} holds a null inside it, where its type allows none")
+        return table
     except Misfit as misfit:
         raise EtlanticError(Code.BAD_INPUT, f"createDataFrame cannot use this data: {misfit}.") from None
+
+
+def _keeps_promises(array: pa.Array, declared: DataType) -> bool:
+    """Whether the items and fields that `declared` calls non-null are so. The portable type does not record that."""
+    parts: Iterable[tuple[pa.Array, DataType, bool]] = ()
+    if isinstance(declared, ArrayType):
+        parts = [(array.flatten(), declared.elementType, declared.containsNull)]
+    elif isinstance(declared, MapType):
+        parts = [(array.items, declared.valueType, declared.valueContainsNull)]
+    elif isinstance(declared, StructType):
+        fields = zip(array.drop_null().flatten(), declared, strict=True)
+        parts = [(values, field.dataType, field.nullable) for values, field in fields]
+    return all((nullable or not part.null_count) and _keeps_promises(part, kind) for part, kind, nullable in parts)
 
 
 def _from_rows(rows: list[Any], names: list[str] | None, declared: StructType | None) -> pa.Table:
@@ -177,7 +196,7 @@ def _convert(value: Any, kind: t.DataType) -> Any:
 
 def _from_columns(data: Any, names: list[str] | None, declared: StructType | None, zone: str) -> pa.Table:
     if not isinstance(data, pa.Table):
-        data = _pandas_table(data)
+        data = _pandas_table(data, [parse_type(field.dataType) for field in declared or ()])
     elif declared is not None and declared.names != data.column_names:
         raise Misfit("an Arrow table's columns must have the schema's names, in its order")
     if declared is None:
@@ -193,13 +212,15 @@ def _from_columns(data: Any, names: list[str] | None, declared: StructType | Non
     return _table(arrays, columns, data.num_rows)
 
 
-def _pandas_table(data: Any) -> pa.Table:
+def _pandas_table(data: Any, kinds: Sequence[t.DataType]) -> pa.Table:
     if not hasattr(data, "columns"):
         raise Misfit(f"it is a pandas {type(data).__name__}, not a DataFrame")
     arrays = []
-    for label, series in data.items():
+    for position, (label, series) in enumerate(data.items()):
+        # Left to itself, Arrow reads a dict as a struct.
+        has_map = position < len(kinds) and any(part.kind == "map" for part in kinds[position].parts())
         try:
-            arrays.append(pa.array(series, from_pandas=True))
+            arrays.append(pa.array(series, to_arrow_type(kinds[position]) if has_map else None, from_pandas=True))
         except (pa.ArrowException, OverflowError):
             raise Misfit(f"the values in column {str(label)!r} have no one type") from None
     return pa.table(arrays, list(map(str, data.columns)))

@@ -19,6 +19,7 @@ from etlantic.facade.column import Column
 from etlantic.facade.frame import Frame
 from etlantic.facade.frame_base import step
 from etlantic.facade.io_options import HasOptions
+from etlantic.facade.lacking import Lacks
 from etlantic.files import options
 from etlantic.files.leases import Lease
 from etlantic.files.reading import spark_text
@@ -46,7 +47,7 @@ _CSV = {
 _DEFAULTS: dict[str, dict[str, Any]] = {"csv": _TEXT | _CSV, "json": _TEXT, "parquet": {"mergeSchema": False}}
 
 
-class DataFrameReader(HasOptions):
+class DataFrameReader(Lacks, HasOptions):
     def __init__(self, spark: SparkSession) -> None:
         super().__init__()
         self._spark = spark

@@ -335,7 +335,9 @@ def as_spark_type(spec: Any) -> DataType:
         return spec
     if isinstance(spec, str):
         return DataType.fromDDL(spec)
-    if not isinstance(spec, type) and hasattr(spec, "jsonValue"):
+    if isinstance(spec, type) and hasattr(spec, "jsonValue"):
+        raise EtlanticError(Code.BAD_ARGUMENT, f"A type is an instance: write {spec.__name__}(), with parentheses.")
+    if hasattr(spec, "jsonValue"):
         return _from_json(spec.jsonValue())
     return to_spark_type(parse_type(spec))
 
