@@ -37,6 +37,10 @@ CONDITIONS = {
         lambda a, b: a.p.eqNullSafe(b.r) & (F.coalesce(a.q, a.p) == b.r),
         lambda p, q, r, s: p == r and known(r) and (p if q is None else q) == r,
     ),
+    "a key in every alternative": (
+        lambda a, b: ((a.p == b.r) & (a.q == 5)) | ((a.p == b.r) & (b.s == 2)),
+        lambda p, q, r, s: known(p, r) and p == r and (q == 5 or s == 2),
+    ),
     "one side only": (lambda a, b: b.s > 3, lambda p, q, r, s: s > 3),
     "false": (lambda a, b: F.lit(False), lambda p, q, r, s: False),
 }

@@ -178,3 +178,13 @@ CASES = [
         expect=Code.WRONG_TYPE,
     ),
 ]
+CASES += [
+    scalar(
+        f"{symbol} with a constant that is finer than the column, {constant}",
+        lambda a, compare=compare, constant=constant: compare(a, constant),
+        "decimal(3,1) -> boolean",
+        *((a, compare(a, constant)) for a in (D("-0.2"), D("-0.1"), D("0.1"), D("0.2"), D("99.9"))),
+    )
+    for symbol, compare in COMPARISONS.items()
+    for constant in (D("0.15"), D("-0.15"), D("99.95"))
+]

@@ -13,15 +13,18 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from etlantic.backend import RELATIONAL_ACTIONS, Compiler, Executable, Field, Program, Schema, Table, parameter_value
-from etlantic.backend.lowering import gather_lowerings
+from etlantic.backend.lowering import gather_lowerings, refusal
 from etlantic.backend.program import column_name
 from etlantic.errors import Code, EtlanticError
-from etlantic.types.model import stored_type
+from etlantic.ir import relations as r
+from etlantic.types.model import MAX_PRECISION, stored_type
 from etlantic.types.values import Misfit
 from etlantic_spark import runtime, times, types
 from etlantic_spark.files import SparkFiles
 from etlantic_spark.functions.json import FAILFAST_LISTS
 from etlantic_spark.relations import SparkEmitter, SparkQueries
+
+_PRECISION_LOSS = "spark.sql.decimalOperations.allowPrecisionLoss"
 
 
 class SparkExecutable(Executable[SparkSession]):
@@ -30,6 +33,8 @@ class SparkExecutable(Executable[SparkSession]):
     def __init__(self, queries: SparkQueries) -> None:
         number = queries.emitter.number_parameters
         self._tables = queries.tables
+        found = r.types_in(list(r.steps(queries.emitter.program.outputs.values())))
+        self._has_widest_decimals = any(getattr(each, "precision", 0) == MAX_PRECISION for each in found)
         self._parts = {name: number(part.sql) for name, part in queries.parts.items()}
         self._outputs = {name: number(query.sql) for name, query in queries.outputs.items()}
 
@@ -38,6 +43,8 @@ class SparkExecutable(Executable[SparkSession]):
         return "\n\n".join(f"-- {name}\n{text};" for name, (text, _) in statements).replace("\1", "").replace("\2", "")
 
     def build(self, inputs: Mapping[str, Any], values: Mapping[str, Any], connection: SparkSession) -> dict[str, Any]:
+        if self._has_widest_decimals and (connection.conf.get(_PRECISION_LOSS) or "").lower() == "false":
+            raise refusal("spark", "decimals of 38 digits", f"the session has {_PRECISION_LOSS} off")
         tables = {name: inputs[port] for port, name in self._tables.items()}
 
         def run(text: str, slots: Sequence[Any]) -> DataFrame:

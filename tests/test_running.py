@@ -262,3 +262,25 @@ except et.EtlanticError as error:
 def test_missing_java_says_what_to_install():
     code = "import etlantic as et\ntry: et.frame([{'a': 1}], engine='spark')\nexcept Exception as error: print(error)"
     assert "needs Java 17" in in_new_process(code, PATH="")
+
+
+def test_a_filter_reaches_the_scan_past_a_contracts_cast_and_null_check(tmp_path):
+    @et.transformation
+    def recent(items: Input[Item]) -> Output[Item]:
+        return items.filter(items.id > 2)
+
+    pq.write_table(ITEMS.cast(pa.schema({"id": pa.int32(), "label": pa.string()})), tmp_path / "items.parquet")
+    result = recent(pl.scan_parquet(tmp_path / "items.parquet"))
+    assert 'col("id") > 2' in result.explain().partition("SELECTION")[2]
+    assert result.collect().rows() == [(3, "c")]
+    with pytest.raises(et.EtlanticError, match=Code.NULL_VALUE), et.coded_errors():
+        recent(pl.LazyFrame({"id": [None, 3], "label": ["a", "b"]})).collect()
+
+
+def test_spark_with_other_decimal_rules_is_refused(spark):
+    spark.conf.set("spark.sql.decimalOperations.allowPrecisionLoss", "false")
+    try:
+        frame = et.frame([(Decimal(1),)], "d decimal(38,18)", engine="spark")
+        assert error_of(frame.select(frame.d * frame.d).collect).code == Code.UNSUPPORTED
+    finally:
+        spark.conf.unset("spark.sql.decimalOperations.allowPrecisionLoss")

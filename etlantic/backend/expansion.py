@@ -16,6 +16,7 @@ from etlantic.catalog.terms import all_of, any_of, case, is_null, is_present, nu
 from etlantic.errors import Origin, code_named, current_origin, located
 from etlantic.ir.expressions import CAN_FAIL, Call, ColumnId, Expr, FieldRef, Lambda, Literal
 from etlantic.ir.walk import Recursion, unwind
+from etlantic.rewrites.predicates import COMPARISONS, without_widening
 from etlantic.rewrites.ranges import Ranges, is_exact
 from etlantic.types.model import String
 from etlantic.types.states import invalid_tag
@@ -109,6 +110,8 @@ class Expander:
         origin = walk.origin or node.origin
         if node.function == "internal:fail_if":
             return (yield from self._fail_if(args, total, live, nullable, origin))
+        if self._ranges and node.function in COMPARISONS:
+            args = list(without_widening(node.with_args(args)).args)
         if self._ranges and is_exact(node.type):
             node = node.with_args(args)
             if self._fast_digits and (narrowed := self._ranges.narrowed(node, self._fast_digits)):

@@ -16,11 +16,11 @@ from etlantic.ir.expressions import (
     Expr,
     columns_read,
     is_call,
-    operands,
     substitute,
 )
 from etlantic.ir.schema import Schema
 from etlantic.ir.walk import post_order
+from etlantic.rewrites import predicates
 
 # The joins in which a row of that side that cannot match is simply dropped.
 _FILTERS_LEFT = ("inner", "semi", "right")
@@ -39,7 +39,7 @@ def _join(planner: Planner, step: r.Join, left: Draft, right: Draft) -> Draft:
 
     keys: list[tuple[Expr, Expr, bool]] = []
     rest: list[Expr] = []
-    conjuncts = operands(step.predicate, "dtcs:and") if step.predicate is not None else []
+    conjuncts = predicates.conjuncts(step.predicate) if step.predicate is not None else []
     for index, conjunct in enumerate(conjuncts):
         sides = [side(arg) for arg in conjunct.args] if is_call(conjunct, "dtcs:eq", "dtcs:null_safe_eq") else []
         # Only the first conjunct is sure to be evaluated on every row.

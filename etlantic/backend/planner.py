@@ -23,7 +23,7 @@ from etlantic.catalog.registry import call
 from etlantic.errors import Origin, located
 from etlantic.ir import relations as r
 from etlantic.ir.definition import Definition
-from etlantic.ir.expressions import VOLATILE, ColumnId, Expr, FieldRef, Literal, ParamRef
+from etlantic.ir.expressions import CAN_FAIL, VOLATILE, ColumnId, Expr, FieldRef, Literal, ParamRef
 from etlantic.ir.schema import Field, Schema
 from etlantic.rewrites.first_rows import keep_first_rows
 from etlantic.rewrites.pruning import prune
@@ -64,6 +64,8 @@ class Planner:
         """`facts` tells of an input's column by port and position. Without `rewrites`, nothing optional is done."""
         self.compiler, self.zone, self.rewrites, self._facts = compiler, zone, rewrites, facts
         self._ranges = Ranges()
+        # For an input column that its contract widens or checks for nulls: the same without that check.
+        self.unchecked: dict[Expr, Expr] = {}
         self.expander = Expander(compiler, zone, self._ranges if rewrites else None)
         self._fields: dict[ColumnId, Field] = {}
 
@@ -179,6 +181,10 @@ class Planner:
                     if field.nullable and not wanted.nullable and not facts(field).may_be_null:
                         matched[at] = field.with_nullable(False)
                 values = self.expand(draft, map(input_value, matched, source.schema))
+                for value, field, wanted in zip(values, matched, source.schema, strict=True):
+                    if self.rewrites and not is_leaf(value):
+                        (plain,) = self.expand(draft, [input_value(field, wanted.with_nullable(True))])
+                        self.unchecked.update({} if plain.traits & CAN_FAIL else {value: plain})
             draft.values = {field.id: value for field, value in zip(source.schema, values, strict=True)}
         return draft
 

@@ -8,7 +8,7 @@ import attrs
 
 from etlantic.backend.planner import Draft, Planner, is_leaf, plans
 from etlantic.catalog.registry import FUNCTIONS
-from etlantic.catalog.terms import all_of
+from etlantic.catalog.terms import all_of, any_of, is_null
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import (
     AGGREGATES,
@@ -18,7 +18,10 @@ from etlantic.ir.expressions import (
     WINDOWS,
     Call,
     Expr,
+    FieldRef,
     columns_read,
+    operands,
+    subexpressions,
     substitute,
 )
 from etlantic.ir.schema import Field, Schema
@@ -63,9 +66,29 @@ def _filter(planner: Planner, step: r.Filter, draft: Draft) -> Draft:
 
 def filtered(planner: Planner, draft: Draft, predicate: Expr) -> Draft:
     """A filter that reads no computed column goes below the ones that have piled up."""
-    if not all(is_leaf(draft.values[column]) for column in columns_read(predicate)):
+    computed = [value for column in columns_read(predicate) if not is_leaf(value := draft.values[column])]
+    if any(value.traits & CAN_FAIL and value in planner.unchecked for value in computed):
+        _keep(planner, draft, _before_null_checks(planner, draft, predicate))
+    if not all(value in planner.unchecked for value in computed):
         planner.settle(draft)
-    (expanded,) = planner.expand(draft, [predicate])
+    return _keep(planner, draft, planner.expand(draft, [predicate])[0])
+
+
+def _before_null_checks(planner: Planner, draft: Draft, predicate: Expr) -> Expr:
+    """A weaker condition that engines can push into the scan. It keeps the nulls, for the checks to find."""
+    tests = []
+    for conjunct in operands(predicate, "dtcs:and"):
+        values = {node.id: draft.values[node.id] for node in subexpressions(conjunct) if isinstance(node, FieldRef)}
+        plain = {column: planner.unchecked.get(value, value) for column, value in values.items()}
+        if all(is_leaf(value) or value in planner.unchecked for value in values.values()):
+            nulls = [is_null(plain[column]) for column, value in values.items() if value.traits & CAN_FAIL]
+            # Typed as if no column were null, the conjunct might give anything for one; `nulls` decides those rows.
+            (test,) = planner.expander.expand([conjunct], plain)
+            tests += [] if test.traits & (CAN_FAIL | VOLATILE) else [any_of([*nulls, test])]
+    return all_of(tests)
+
+
+def _keep(planner: Planner, draft: Draft, expanded: Expr) -> Draft:
     base = draft.base
     if (
         planner.rewrites

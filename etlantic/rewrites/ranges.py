@@ -135,7 +135,7 @@ class Ranges:
         else:
             ends = [end for bounds in operands for end in bounds]
         # Rounding to fewer places moves a value by less than one.
-        slack = int(self._is_arithmetic(node) and _exact_scale(node) > _scale(node.type))
+        slack = int(self._is_arithmetic(node) and _exact_scale(node) > scale_of(node.type))
         return min(ends) - slack, max(ends) + slack
 
     def narrowed(self, node: Call, digits: int) -> Call | None:
@@ -156,12 +156,12 @@ class Ranges:
         return Call(CONVERSION, (computed, type_literal(node.type)), node.type, node.nullable)
 
 
-def _scale(of: t.DataType) -> int:
+def scale_of(of: t.DataType) -> int:
     return of.scale if isinstance(of, t.Decimal) else 0
 
 
 def _exact_scale(node: Expr) -> int:
-    scales = [_scale(arg.type) for arg in node.args]
+    scales = [scale_of(arg.type) for arg in node.args]
     return sum(scales) if is_call(node, "dtcs:multiply") else max(scales)
 
 
