@@ -208,4 +208,11 @@ CASES = [
     groups("text has no sum", [F.sum("x")], "string -> double", (["1"], Code.WRONG_TYPE)),
     groups("maps have no maximum", [F.max("x")], "map<int,int> -> int", ([None], Code.WRONG_TYPE)),
     groups("max_by keeps at least one", [F.max_by("x", "x", 0)], "int -> int", ([1], Code.BAD_ARGUMENT)),
+    groups(
+        "joining collected text gives an empty string for no values",
+        [F.concat_ws(",", F.collect_list("x"))],
+        "string -> string",
+        (["a", None, "a"], "a,a"),
+        ([None], ""),
+    ),
 ]

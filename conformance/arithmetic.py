@@ -215,6 +215,13 @@ DECIMALS = [
         (D("1e16"), D("1e16"), OVERFLOW),
     ),
     scalar(
+        "a capped product keeps six places",
+        mul,
+        "decimal(38,10), decimal(38,10) -> decimal(38,6)",
+        (D("1.0000005"), D(1), D("1.000001")),
+        (D("1e15"), D("1e15"), D("1e30")),
+    ),
+    scalar(
         "divide decimals",
         truediv,
         "decimal(10,2), decimal(8,3) -> decimal(22,11)",

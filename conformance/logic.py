@@ -177,6 +177,17 @@ CASES = [
         rows("a timestamp_ntz, b timestamp"),
         expect=Code.WRONG_TYPE,
     ),
+    scalar(
+        "isin a list",
+        lambda a, items: a.isin(items),
+        "int, array<bigint> -> boolean",
+        (1, [1, None], True),
+        (2, [1, None], None),
+        (2, [1], False),
+        (2, [], False),
+        (None, [1], None),
+        (1, None, None),
+    ),
 ]
 CASES += [
     scalar(

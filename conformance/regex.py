@@ -147,4 +147,14 @@ CASES = [
         (None, ".", 0, None),
         ("a", ".", 0, Code.BAD_INDEX),
     ),
+    extracts(r"(?P<digits>\d+)", 1, ("a12", "12")),
+    *(
+        table(
+            f"{pattern} is refused",
+            lambda frame, pattern=pattern: frame.select(frame.text.rlike(pattern)),
+            rows("text string"),
+            expect=Code.BAD_PATTERN,
+        )
+        for pattern in ("a(?=b)", "(?<!a)b", r"(a)\1", "a{1001}", "[[:alpha:]]")
+    ),
 ]

@@ -239,4 +239,10 @@ CASES = [
         KEYS,
         expect=rows("big boolean, many boolean", (True, True), (False, False), (None, False)),
     ),
+    table(
+        "distinct of no columns",
+        lambda t: t.select().distinct().agg(F.count("*").alias("n")),
+        rows("a int", 1, 2),
+        expect=rows("n bigint", 1),
+    ),
 ]

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
+import attrs
 import duckdb
 import pyarrow as pa
 
@@ -21,7 +22,17 @@ from etlantic_duckdb.formulas import NARROW_DIGITS
 from etlantic_duckdb.ordering import with_spark_order
 from etlantic_duckdb.relations import DuckDBEmitter, DuckDBQueries
 from etlantic_duckdb.runtime import Connection, Relation
-from etlantic_duckdb.structs import durations_as_microseconds, has_durations, quote, with_user_names
+from etlantic_duckdb.structs import (
+    durations_as_microseconds,
+    has_durations,
+    quote,
+    strings_in,
+    with_each_string,
+    with_user_names,
+)
+
+# Inside a lambda, COLLATE has no effect.
+_UNCOLLATED = "decode(encode({0}))"
 
 
 class DuckDBExecutable(Executable[Connection]):
@@ -65,9 +76,11 @@ class DuckDBCompiler(Compiler[Connection]):
 
     def connect(self, connection: Any, natives: Sequence[Any]) -> Connection:
         if connection is None:
-            return runtime.connection_of(natives[0]) if natives else runtime.own_connection()
+            connection = runtime.connection_of(natives[0]) if natives else runtime.own_connection()
         if not isinstance(connection, Connection):
             raise EtlanticError(Code.BAD_ARGUMENT, "For the duckdb engine, connection= is a DuckDB connection.")
+        if not runtime.is_own(connection):
+            runtime.check_settings(connection)
         return connection
 
     def connection_to(self, place: Mapping[str, str]) -> AbstractContextManager[Any]:
@@ -83,6 +96,8 @@ class DuckDBCompiler(Compiler[Connection]):
         return data
 
     def adopt(self, native: Relation, connection: Connection) -> Table:
+        if not isinstance(native, Relation):
+            raise EtlanticError(Code.BAD_INPUT, "A DuckDB connection is not an input. Pass con.table(name).")
         fields: list[Field] = []
         columns, unreadable = [], {}
         for position, (name, theirs) in enumerate(zip(native.columns, native.types, strict=True)):
@@ -94,8 +109,26 @@ class DuckDBCompiler(Compiler[Connection]):
             columns.append(f"{sql} AS {column_name(len(fields))}")
             fields.append(Field(name, found))
         aliases = ", ".join(f"u{position}" for position in range(len(native.columns)))
-        text = f"SELECT {', '.join(columns) or 'true AS f0'} FROM etl_native AS t({aliases})"
-        return Table(runtime.query(connection, text, {"etl_native": native}), Schema(fields), unreadable)
+        text = f"SELECT {', '.join(columns) or 'true AS f0'} FROM etlantic_native AS t({aliases})"
+        table = Table(runtime.query(connection, text, {"etlantic_native": native}), Schema(fields), unreadable)
+        if runtime.is_own(connection) or not self._has_collation(table, connection):
+            return table
+        plain = [
+            f"{with_each_string('{0}', field.type, _UNCOLLATED)} AS {column_name(at)}"
+            for at, field in enumerate(fields)
+        ]
+        return attrs.evolve(table, handle=self._select(table, plain, connection))
+
+    def _has_collation(self, table: Table, connection: Connection) -> bool:
+        """A type does not show its collation, but DuckDB refuses to compare text under two different ones."""
+        texts = [
+            text for at, field in enumerate(table.schema) for text in strings_in(f"t.{column_name(at)}", field.type)
+        ]
+        probes = [f'{text} = ({text} COLLATE "binary")' for text in texts]
+        try:
+            return bool(probes) and not self._select(table, [f"[{', '.join(probes)}]"], connection).types
+        except duckdb.BinderException:
+            return True
 
     def to_arrow(self, table: Table, connection: Connection) -> pa.Table:
         handle = table.handle
@@ -106,9 +139,12 @@ class DuckDBCompiler(Compiler[Connection]):
             # Arrow cannot cast DuckDB's month-day-nanosecond interval to a duration.
             columns = [durations_as_microseconds("{0}", field.type) for field in table.schema]
             handle = self._select(table, columns, connection)
-        return recast(handle.to_arrow_table(), durations)
+        with runtime.turn_on(connection):
+            return recast(handle.to_arrow_table(), durations)
 
     def export(self, table: Table, connection: Connection) -> Relation:
+        if not table.schema.fields:
+            raise EtlanticError(Code.UNSUPPORTED, "A DuckDB relation needs a column. Select one, or use toArrow().")
         if not all(name and "\0" not in name for name in table.schema.names):
             raise EtlanticError(
                 Code.UNSUPPORTED, "DuckDB cannot give a column an empty name, or one with NUL. Rename it."
@@ -119,4 +155,6 @@ class DuckDBCompiler(Compiler[Connection]):
 
     def _select(self, table: Table, templates: Sequence[str], connection: Connection) -> Relation:
         columns = ", ".join(template.format(f"t.{column_name(index)}") for index, template in enumerate(templates))
-        return runtime.query(connection, f"SELECT {columns} FROM etl_result AS t", {"etl_result": table.handle})
+        return runtime.query(
+            connection, f"SELECT {columns} FROM etlantic_result AS t", {"etlantic_result": table.handle}
+        )

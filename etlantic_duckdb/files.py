@@ -107,13 +107,18 @@ class DuckDBFiles(Files[Connection]):
             options.append(f"PARTITION_BY ({', '.join(map(quote, sink.partition_by))})")
         elif sink.is_folder:
             options.append("PER_THREAD_OUTPUT true")
-        text = f"COPY (FROM etl_output) TO $1 ({', '.join(options)})"
-        return int(runtime.statement(connection, text, {"etl_output": native}, values))
+        text = f"COPY (FROM etlantic_output) TO $1 ({', '.join(options)})"
+        return int(runtime.statement(connection, text, {"etlantic_output": native}, values))
 
     def batches(self, table: Table, connection: Connection, folder: str) -> Iterator[pa.Table] | None:
         if isinstance(table.handle, pa.Table) or any(has_durations(field.type) for field in table.schema):
             return None
-        return (pa.table(batch) for batch in table.handle.to_arrow_reader(_BATCH_ROWS))
+        return _batches(table.handle, connection)
+
+
+def _batches(relation: Relation, connection: Connection) -> Iterator[pa.Table]:
+    with runtime.turn_on(connection), relation.to_arrow_reader(_BATCH_ROWS) as reader:
+        yield from map(pa.table, reader)
 
 
 def _through_arrow(scan: Scan, connection: Connection) -> Relation | None:
@@ -121,4 +126,4 @@ def _through_arrow(scan: Scan, connection: Connection) -> Relation | None:
 
     dataset = pyarrow.dataset.dataset(list(scan.paths), format=scan.format)
     columns = ", ".join(map(quote, scan.names))
-    return runtime.query(connection, f"SELECT {columns} FROM etl_dataset", {"etl_dataset": dataset})
+    return runtime.query(connection, f"SELECT {columns} FROM etlantic_dataset", {"etlantic_dataset": dataset})

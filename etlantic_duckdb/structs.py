@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from etlantic.backend.sql.closures import LambdaSyntax
 from etlantic.errors import Code, EtlanticError
@@ -80,4 +80,25 @@ def has_durations(of: t.DataType) -> bool:
 
 
 def durations_as_microseconds(sql: str, of: t.DataType) -> str:
-    return _rebuilt(sql, of, has_durations, t.stored_names, "epoch_us({})")
+    return with_each_duration(sql, of, "epoch_us({})")
+
+
+def with_each_duration(sql: str, of: t.DataType, template: str) -> str:
+    return _rebuilt(sql, of, has_durations, t.stored_names, template)
+
+
+def with_each_string(sql: str, of: t.DataType, template: str) -> str:
+    return _rebuilt(sql, of, lambda part: t.String in part.parts(), t.stored_names, template)
+
+
+def strings_in(sql: str, of: t.DataType) -> Iterator[str]:
+    """One sample from each place in the value that holds text."""
+    if of is t.String:
+        yield sql
+    for at, child in enumerate(of.children):
+        if isinstance(of, t.Map):
+            yield from strings_in(f"map_{'values' if at else 'keys'}({sql})[1]", child)
+        else:
+            yield from strings_in(
+                f"{sql}[1]" if isinstance(of, t.List) else f"struct_extract_at({sql}, {at + 1})", child
+            )

@@ -8,7 +8,7 @@ from etlantic.backend.sql.nested import NestedParameters
 from etlantic.errors import Code
 from etlantic.types import model as t
 from etlantic.types.values import Misfit, microseconds
-from etlantic_duckdb.structs import LAMBDAS, quote, with_stored_names
+from etlantic_duckdb.structs import LAMBDAS, quote, with_each_duration, with_stored_names
 
 _NAMES: dict[t.DataType, str] = {
     t.Null: "BOOLEAN",
@@ -100,12 +100,18 @@ _NESTED = NestedParameters(
 def read_column(column: str, theirs: Any) -> tuple[t.DataType, str]:
     """The type of a user's column, and the SQL that reads it as that type."""
     if theirs.id in _CHECKED:
-        ours, lossy = _CHECKED[theirs.id]
-        converted = f"TRY_CAST({column} AS {type_name(ours)})"
-        return ours, f"CASE WHEN {lossy.format(column)} THEN error('{Code.LOSSY_INPUT}') ELSE {converted} END"
+        return _CHECKED[theirs.id][0], _checked(column, theirs.id)
     ours = _read_type(theirs)
-    unchanged = theirs.id in _SAME or theirs.id == "decimal"
-    return ours, column if unchanged else f"CAST({with_stored_names(column, ours)} AS {type_name(ours)})"
+    if theirs.id in _SAME or theirs.id == "decimal":
+        return ours, column
+    converted = f"CAST({with_stored_names(column, ours)} AS {type_name(ours)})"
+    return ours, with_each_duration(converted, ours, _checked("{0}", "interval"))
+
+
+def _checked(value: str, theirs: str) -> str:
+    ours, lossy = _CHECKED[theirs]
+    converted = f"TRY_CAST({value} AS {type_name(ours)})"
+    return f"CASE WHEN {lossy.format(value)} THEN error('{Code.LOSSY_INPUT}') ELSE {converted} END"
 
 
 def _read_type(theirs: Any) -> t.DataType:

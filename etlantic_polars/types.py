@@ -91,6 +91,8 @@ def read_column(column: pl.Expr, theirs: pl.DataType) -> tuple[t.DataType, pl.Ex
     wanted = dtype(ours)
     if t.stored_type(ours) != ours:
         column, theirs = renamed(column, ours, t.stored_names), _with_stored_names(theirs, ours)
+    if ours is t.Time:
+        return ours, raising(column.to_physical() % 1000 != 0, Code.LOSSY_INPUT, column)
     if theirs == wanted:
         return ours, column
     if not _may_lose(theirs):
@@ -107,8 +109,8 @@ def _with_stored_names(theirs: Any, ours: t.DataType) -> Any:
 
 
 def _may_lose(theirs: Any) -> bool:
-    nanoseconds = getattr(theirs, "time_unit", None) == "ns"
-    return nanoseconds or isinstance(theirs, pl.UInt64 | pl.Int128) or any(map(_may_lose, _children(theirs)))
+    other_unit = getattr(theirs, "time_unit", "us") != "us"
+    return other_unit or isinstance(theirs, pl.UInt64 | pl.Int128) or any(map(_may_lose, _children(theirs)))
 
 
 def _children(theirs: Any) -> list[Any]:

@@ -199,6 +199,8 @@ def aggregate(relation: r.Relation, keys: Sequence[r.Assignment], columns: Seque
 
 
 def distinct(relation: r.Relation) -> r.Relation:
+    if not relation.schema.fields:
+        return limit(relation, 1)
     for field in relation.schema:
         require_orderable(field.ref, "made distinct")
     return r.Distinct(relation.schema, relation)

@@ -35,6 +35,13 @@ _PLAIN: dict[object, t.DataType] = {
     dt.time: t.Time,
     dt.timedelta: t.Duration,
 }
+# By name, so that Pydantic need not be installed.
+_PYDANTIC: dict[str, t.DataType] = {
+    "AwareDatetime": t.Zoned,
+    "NaiveDatetime": t.Naive,
+    "PastDate": t.Date,
+    "FutureDate": t.Date,
+}
 _ABSENT = (types.NoneType, Missing, Invalid)
 
 
@@ -115,6 +122,8 @@ def field_of(name: str, hint: Any, subject: str, namespace: Namespace, depth: in
         elif origin in (typing.Union, types.UnionType) and len(rest := [a for a in args if a not in _ABSENT]) == 1:
             hint, nullable = rest[0], nullable or types.NoneType in args
             states.update(STATE_OF_CLASS[arg] for arg in args if arg in (Missing, Invalid))
+        elif origin is typing.Literal and None in args and len(args) > 1:
+            hint, nullable = origin[tuple(arg for arg in args if arg is not None)], True
         elif hasattr(hint, "__supertype__"):
             hint = hint.__supertype__
         elif type(hint).__name__ == "TypeAliasType":
@@ -160,6 +169,8 @@ def _type_of(hint: Any, subject: str, namespace: Namespace, depth: int) -> t.Dat
         return t.Map(*map(inner, args))
     if isinstance(hint, type) and hint in _PLAIN:
         return _PLAIN[hint]
+    if getattr(hint, "__module__", None) == "pydantic.types" and hint.__name__ in _PYDANTIC:
+        return _PYDANTIC[hint.__name__]
     if _annotations(hint, namespace):
         return t.Struct((field.name, field.type) for field in contract_schema(hint, namespace, depth + 1))
     raise EtlanticError(

@@ -52,6 +52,8 @@ def run(
     """
     if not isinstance(inputs, Mapping):
         raise EtlanticError(Code.BAD_INPUT, "The inputs are a dict from each input's name to its data.")
+    if not isinstance(params, Mapping | None):
+        raise EtlanticError(Code.BAD_PARAMETER, "params= is a dict from each parameter's name to its value.")
     definition = plan_of(transformation)._definition
     datasets = run_definition(definition, unwrap_frames(inputs), params or {}, engine, connection, timezone)
     dialect = transformation._dialect if isinstance(transformation, Transformation) else PORTABLE
@@ -97,6 +99,8 @@ def frame(
     `schema` is optional: a contract, or DDL text such as `"id bigint, name string"`.
     """
     contract = None if schema is None else schema_of(schema)
+    if contract is not None and len(set(contract.names)) < len(contract):
+        raise EtlanticError(Code.BAD_CONTRACT, "The schema has two columns of one name. Rename one.")
     (data,) = unwrap_frames({"data": data}).values()
     session = open_session([data], engine, connection, timezone)
     table = open_input(data, contract, session, "The frame")

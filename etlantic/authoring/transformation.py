@@ -134,8 +134,12 @@ class Transformation:
         call_with = inspect.signature(self._function).bind_partial()
         call_with.arguments.update({name: Frame(relation, self._dialect) for name, relation in inputs.items()})
         call_with.arguments.update({name: Column(s.Resolved(value, name)) for name, value in values.items()})
-        with located(None):
-            returned = self._function(*call_with.args, **call_with.kwargs)
+        try:
+            with located(None):
+                returned = self._function(*call_with.args, **call_with.kwargs)
+        except RecursionError:
+            message = f"`{self.__name__}` recurses without end. A plan has no loops: repeat a step with a Python `for`."
+            raise EtlanticError(Code.BAD_DEFINITION, message, origin=self._origin) from None
         frames = returned if ports.returns_dict else {LONE_OUTPUT: returned}
         well_formed = isinstance(frames, Mapping) and frames.keys() == ports.outputs.keys()
         if not well_formed or not all(isinstance(frame, Frame) for frame in frames.values()):

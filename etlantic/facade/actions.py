@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import tzinfo
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, overload
 
 from etlantic.analysis import relations
@@ -37,6 +38,8 @@ class Actions(FrameBase):
     def toPandas(self) -> Any:
         """Runs the frame. In the `pyspark` dialect, instants become naive times in the session's zone."""
         dataset = evaluate(self._relation)
+        if find_spec("pandas") is None:
+            raise EtlanticError(Code.ENGINE_UNAVAILABLE, "`toPandas` needs pandas. Run: pip install pandas")
         table = dataset.to_arrow().to_pandas(maps_as_pydicts="strict")
         for position, field in enumerate(dataset.table.schema):
             if self._dialect.naive_datetimes_are_zoned and isinstance(field.type, t.Datetime) and field.type.zone:

@@ -140,6 +140,30 @@ class Column(Symbol):
             Code.COLUMN_TRUTH, "A column cannot be iterated. Use F.transform or F.explode for its items."
         )
 
+    def __int__(self) -> NoReturn:
+        raise EtlanticError(
+            Code.COLUMN_TRUTH,
+            "A column or parameter has no value while the plan is being written. Use .cast(...) to change its type, "
+            "and F.concat to put it into text.",
+        )
+
+    __float__ = __int__
+
+    def __round__(self, digits: object = None) -> NoReturn:
+        raise EtlanticError(Code.UNSUPPORTED_NAME, "Python's `round` does not take a column. Use F.round.")
+
+    def __abs__(self) -> NoReturn:
+        raise EtlanticError(Code.UNSUPPORTED_NAME, "Python's `abs` does not take a column. Use F.abs.")
+
+    def __floordiv__(self, other: object) -> NoReturn:
+        raise EtlanticError(Code.UNSUPPORTED_NAME, "A column has no `//`. Use F.floor(a / b), or F.expr('a div b').")
+
+    __rfloordiv__ = __floordiv__
+
+    def __format__(self, spec: str) -> str:
+        # f"{parameter}%" would quietly put the parameter's name into the plan, not its value.
+        return self.__int__() if spec or isinstance(self._syntax, s.Resolved) else repr(self)
+
     def __hash__(self) -> int:
         return id(self._syntax)
 
@@ -194,9 +218,12 @@ class Column(Symbol):
         return apply("(({0} >= {1}) AND ({0} <= {2}))", operators.between, self, text(lowerBound), text(upperBound))
 
     def isin(self, *cols: object) -> Column:
-        """Whether the value equals one of these; null if none does and one of them is null."""
+        """Whether the value equals one of these; null if none does and one of them is null.
+
+        A lone list column or list parameter stands for its items.
+        """
         label = lambda value, *items: f"({value} IN ({', '.join(items)}))"  # noqa: E731
-        return apply(label, "dtcs:in", self, *map(text, operators.in_stable_order(flatten(cols), cols)))
+        return apply(label, operators.is_in, self, *map(text, operators.in_stable_order(flatten(cols), cols)))
 
     def isNull(self) -> Column:
         return apply("({0} IS NULL)", "dtcs:is_null", self)

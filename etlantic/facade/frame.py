@@ -331,6 +331,8 @@ class Frame(Actions, Hints, Gaps, Reshaping):
     def orderBy(self, *cols: Columns, ascending: bool | int | Sequence[bool | int] = True) -> Self:
         """Sorts. Nulls come first when ascending and last when descending, unless a key says otherwise."""
         terms = flatten(cols)
+        if not isinstance(ascending, int | Iterable):
+            raise EtlanticError(Code.BAD_ARGUMENT, "`ascending` is a bool, or a list with one for each column.")
         directions = [ascending] * len(terms) if isinstance(ascending, int) else list(ascending)
         if len(directions) != len(terms):
             raise EtlanticError(Code.BAD_ARGUMENT, "`ascending` needs one entry for each column.")

@@ -135,6 +135,12 @@ def in_stable_order(items: list[object], given: Sequence[object]) -> list[object
     return sorted(items, key=repr) if any(isinstance(arg, set | frozenset) for arg in given) else items
 
 
+def is_in(scope: Scope, value: Expr, *items: Expr) -> Expr:
+    if len(items) == 1 and items[0].type.kind == "list" and value.type.kind not in ("list", t.Null.kind):
+        return scope.call("etlantic:array_contains", items[0], value)
+    return scope.call("dtcs:in", value, *items)
+
+
 def is_not_null(scope: Scope, value: Expr) -> Expr:
     return negate(call("dtcs:is_null", value))
 

@@ -16,7 +16,7 @@ from etlantic.types.arrow import from_arrow_type, to_arrow_type
 from etlantic.types.states import MISSING, Invalid, Missing, tag_of
 from etlantic.types.values import Misfit, conform
 
-_ARROW_FAILURES = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError, UnicodeError)
+_ARROW_FAILURES = (pa.ArrowInvalid, TypeError, pa.ArrowNotImplementedError, OverflowError, UnicodeError)
 
 
 def as_declared(data: pa.Table, schema: Schema) -> pa.Table:
@@ -105,14 +105,16 @@ def from_rows(rows: Sequence[Any], contract: Schema | None, subject: str) -> pa.
     if contract is None:
         if not rows or not all(isinstance(row, Mapping) for row in rows):
             raise EtlanticError(Code.BAD_INPUT, f"{subject} needs a schema: only dicts can be read without one.")
-        names = dict.fromkeys(name for row in rows for name in row)
-        return from_columns({name: [row.get(name) for row in rows] for name in names}, None, subject)
-    if not contract.fields:
+        if names := dict.fromkeys(name for row in rows for name in row):
+            return from_columns({name: [row.get(name) for row in rows] for name in names}, None, subject)
+    if contract is None or not contract.fields:
         return pa.table([pa.nulls(len(rows))], ["row"]).select([])
+    if any(type(row) in (tuple, list) and len(row) > len(contract) for row in rows):
+        raise EtlanticError(Code.BAD_INPUT, f"{subject} has a row with more values than its {len(contract)} columns.")
     columns = {
         field.name: [_cell(row, position, field, subject) for row in rows] for position, field in enumerate(contract)
     }
-    if rows and isinstance(rows[0], Mapping):
+    if rows and all(isinstance(row, Mapping) for row in rows):
         # A key that no row has is more likely misspelt than always null.
         present = {name for row in rows for name in row}
         for name in [name for name in columns if name not in present and not _may_be_absent(contract[name])]:
@@ -186,7 +188,11 @@ def from_pandas(data: Any, contract: Schema | None, subject: str) -> pa.Table:
             values = [None if absent else value for value, absent in zip(series, series.isna(), strict=True)]
             array = _array([_listed(value) for value in values], wanted, f"{subject}, column {name!r},")
         else:
-            array = pa.array(series, from_pandas=True)
+            try:
+                array = pa.array(series, from_pandas=True)
+            except _ARROW_FAILURES:
+                message = f"{subject} cannot use column {name!r}: {series.dtype} has no portable type. Cast or drop it."
+                raise EtlanticError(Code.BAD_INPUT, message) from None
             if wanted is not None and array.null_count == len(array):
                 array = pa.nulls(len(array))
             elif isinstance(wanted, t.Integer) and array.null_count and pa.types.is_floating(array.type):

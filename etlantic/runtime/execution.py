@@ -218,6 +218,9 @@ def standalone(relation: r.Relation) -> tuple[Definition, dict[str, Table], Sess
     first = next(iter(datasets.values())).session
     if {dataset.session.compiler.name for dataset in datasets.values()} != {first.compiler.name}:
         raise EtlanticError(Code.BAD_INPUT, "These frames belong to different engines. Make them with one engine=.")
+    if len(zones := sorted({dataset.session.zone for dataset in datasets.values()})) > 1:
+        message = f"These frames have different time zones, {' and '.join(zones)}. Make them with one timezone=."
+        raise EtlanticError(Code.BAD_INPUT, message)
     tables = {source.port: open_input(dataset, None, first, "The frame") for source, dataset in datasets.items()}
     definition = Definition("frame", tuple(map(InputPort, datasets)), (), (OutputPort("result", relation),))
     return definition, tables, first

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from etlantic.backend.compiler import Compiler
@@ -95,7 +96,9 @@ def _as_arrow(data: Any, contract: Schema | None, subject: str) -> Any:
     if isinstance(data, Mapping):
         return arrow.from_columns(data, contract, subject)
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
-        return pa.table(data)
+        # A lone column has these methods too.
+        with suppress(pa.ArrowInvalid):
+            return pa.table(data)
     raise EtlanticError(
         Code.BAD_INPUT,
         f"{subject} is a {type(data).__name__}. Pass a file path, an Arrow table, a pandas frame, "

@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from etlantic.backend.failures import engine_errors
@@ -70,7 +71,8 @@ def _write_local(dataset: Dataset, destination: Destination, place: Path) -> int
             sink = _sink(destination, str(place), dataset.table, "overwrite")
             rows = compiler.files.write(dataset.exported(), sink, dataset.session.connection)
         if rows is None:
-            rows = write_stream(dataset.pieces(f"{place}.parts"), schema, place, destination)
+            with closing(dataset.pieces(f"{place}.parts")) as pieces:
+                rows = write_stream(pieces, schema, place, destination)
         if destination.is_folder:
             if (
                 not rows

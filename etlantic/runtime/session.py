@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -51,7 +51,7 @@ class Dataset:
         with engine_errors(compiler.name):
             return as_declared(compiler.to_arrow(self.runnable(), self.session.connection), self.table.schema)
 
-    def pieces(self, folder: str) -> Iterator[pa.Table]:
+    def pieces(self, folder: str) -> Generator[pa.Table]:
         """What `to_arrow` gives, a piece at a time. `folder` is a free path for the engine's temporary files."""
         from etlantic.runtime.arrow import as_declared
 

@@ -109,7 +109,7 @@ class QueryBuilder:
         return ", ".join(terms)
 
     def visit_source(self, step: r.Source) -> Query:
-        name = self.tables.setdefault(step.port, f"etl_input_{len(self.tables)}")
+        name = self.tables.setdefault(step.port, f"etlantic_input_{len(self.tables)}")
         return Query(f"{self.table(name)} AS t", reads=frozenset((name,)))
 
     def visit_project(self, step: r.Project, query: Query) -> Query:
