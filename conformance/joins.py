@@ -178,6 +178,15 @@ CASES = [
         rows("k double", 1.0, 2.5),
         expect=rows("k int", 1),
     ),
+    table(
+        "a long condition that can fail",
+        lambda a, b: a.join(b, (a.k == b.k) & (F.get_json_object(a.s, "$.n").cast("int") + b.y > 9), "left").select(
+            "y"
+        ),
+        rows("k int, s string", (20, '{"n": 5}'), (30, '{"n": 1}'), (40, '{"n": "unreadable"}')),
+        R,
+        expect=rows("y int", 7, None, None),
+    ),
     table("self-join on the same column", same_column, STAFF, expect=rows("a int, f int", (1, 90), (3, 95))),
     table("an ambiguous self-join", ambiguous, STAFF, expect=Code.AMBIGUOUS_COLUMN),
     table(

@@ -234,6 +234,12 @@ CASES = [
         expect=rows("c int", 1),
     ),
     table(
+        "a constant key leaves an equal constant alone",
+        lambda t: t.groupBy(F.lit(True).alias("c")).agg(F.sort_array(F.collect_list("k"), True).alias("ks")),
+        KEYS,
+        expect=rows("c boolean, ks array<int>", (True, [1, 2, 3])),
+    ),
+    table(
         "expressions over keys and aggregates",
         lambda t: t.groupBy((t.k > 1).alias("big")).agg(((t.k > 1) & (F.count("*") > 1)).alias("many")),
         KEYS,

@@ -5,7 +5,6 @@ from __future__ import annotations
 import attrs
 
 from etlantic.backend import Query, QueryBuilder, SqlEmitter
-from etlantic.backend.lowering import Closure
 from etlantic.ir import relations as r
 from etlantic.types.model import DataType
 from etlantic_duckdb import types
@@ -14,6 +13,7 @@ from etlantic_duckdb.structs import LAMBDAS
 
 
 class DuckDBEmitter(SqlEmitter):
+    lambdas = LAMBDAS
     # try() refuses to hold error().
     isolates_checks = True
     # Planning time grows with the number of projections times their width.
@@ -27,9 +27,6 @@ class DuckDBEmitter(SqlEmitter):
 
     def typed_parameter(self, placeholder: str, of: DataType) -> str:
         return types.typed_parameter(placeholder, of)
-
-    def function(self, closure: Closure[str]) -> str:
-        return LAMBDAS.as_lambda(closure)
 
     def let(self, name: str, value: str, body: str) -> str:
         return f"invoke(lambda {name}: {body}, {value})"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import attrs
 
 from etlantic.backend import Query, QueryBuilder, SqlEmitter
-from etlantic.backend.lowering import Closure, refusal
+from etlantic.backend.lowering import refusal
 from etlantic.ir import relations as r
 from etlantic.types.model import DataType, Int32
 from etlantic_spark import types
@@ -13,6 +13,7 @@ from etlantic_spark.functions.aggregates import POSITION
 
 
 class SparkEmitter(SqlEmitter):
+    lambdas = types.LAMBDAS
     # Analysis time grows faster than the number of projections, and the JVM's stack is finite.
     max_layers = 40
     # Binding a value costs a struct, and some of the analyser's 100 rounds.
@@ -26,9 +27,6 @@ class SparkEmitter(SqlEmitter):
 
     def typed_parameter(self, placeholder: str, of: DataType) -> str:
         return types.typed_parameter(placeholder, of)
-
-    def function(self, closure: Closure[str]) -> str:
-        return types.LAMBDAS.as_lambda(closure)
 
     def let(self, name: str, value: str, body: str) -> str:
         return f"get(transform(array({value}), {name} -> {body}), 0)"

@@ -182,7 +182,8 @@ def aggregate(relation: r.Relation, keys: Sequence[r.Assignment], columns: Seque
     if calls == values:
         return group(relation, keys, [(field.name, call) for (field, _), call in zip(columns, calls, strict=True)])
     grouped = group(relation, keys, [("_aggregate", call) for call in calls])
-    computed = {value: field.ref for field, value in (*grouped.keys, *grouped.measures)}
+    # A constant stays one, even if it is also a key: a function may need it as a literal.
+    computed = {value: field.ref for field, value in (*grouped.keys, *grouped.measures) if value.traits}
     outputs: list[r.Assignment] = [(field, field.ref) for field, _ in grouped.keys]
     available = {field.id for field in grouped.schema}
     for field, value in columns:

@@ -178,7 +178,9 @@ class GroupingSets:
             (attrs.evolve(field, nullable=True), value) for (field, _), value in zip(self.keys, blanked, strict=True)
         ]
         # Outside an aggregate a key is the group's, and inside one it is still the row's.
-        outside: dict[Expr, Expr] = {key: value for (_, key), value in zip(self.keys, blanked, strict=True)}
+        outside: dict[Expr, Expr] = {
+            key: value for (_, key), value in zip(self.keys, blanked, strict=True) if key.traits
+        }
         outside |= {node: node for node in _aggregates_in(*(value for _, value in columns))}
         values = [(field, renullable(substitute(value, outside))) for field, value in columns]
         number = Field.of("_set", self.copy)

@@ -11,10 +11,11 @@ from string import Formatter
 from typing import Any
 
 from etlantic.backend.compiler import Compiler
-from etlantic.backend.lowering import Lowering, Op, shared
+from etlantic.backend.lowering import Closure, Lowering, Op, shared
 from etlantic.backend.program import Program
-from etlantic.backend.staging import Emitter
-from etlantic.ir.expressions import Literal, ParamRef
+from etlantic.backend.sql.closures import LambdaSyntax
+from etlantic.backend.staging import Emitter, Stager
+from etlantic.ir.expressions import Expr, Literal, ParamRef
 from etlantic.types.model import DataType
 
 SqlOp = Op[str]
@@ -24,6 +25,8 @@ _SLOT = re.compile("\0(\\d+)\0")
 
 
 class SqlEmitter(Emitter[str]):
+    lambdas: LambdaSyntax | None = None
+
     def __init__(self, compiler: Compiler[Any], program: Program) -> None:
         super().__init__(compiler, program)
         self._slots: dict[Literal | ParamRef, int] = {}
@@ -49,6 +52,19 @@ class SqlEmitter(Emitter[str]):
 
     def apply(self, lowering: Any, op: SqlOp) -> str:
         return fill(op, lowering) if isinstance(lowering, str) else super().apply(lowering, op)
+
+    def function(self, closure: Closure[str]) -> str:
+        return self.lambdas.as_lambda(closure) if self.lambdas else super().function(closure)
+
+    def condition(self, root: Expr) -> str:
+        """A join's condition. No column can be added to a pair of rows, so a lambda holds its intermediate values."""
+        if self.lambdas is None:
+            return self.inline(root)
+        staged = Stager(self, repeatable=self.repeats_in_lambdas).run([root], ())
+        if not staged.layers:
+            return staged.values[0]
+        closure = Closure([self.temporary()], {}, staged.layers, staged.values[0])
+        return self.lambdas.apply.format(function=self.lambdas.as_lambda(closure), value="TRUE")
 
     def size(self, native: str, of_arguments: int) -> int:
         return len(native) // 10 + 1

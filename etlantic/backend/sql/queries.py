@@ -12,7 +12,7 @@ from etlantic.backend.sql.expressions import SqlEmitter, sort_term
 from etlantic.backend.staging import Staged
 from etlantic.catalog.families.windows import FRAMELESS
 from etlantic.catalog.registry import call, literal
-from etlantic.catalog.terms import TRUE, all_of
+from etlantic.catalog.terms import TRUE
 from etlantic.ir import relations as r
 from etlantic.types.model import Int32
 
@@ -175,9 +175,11 @@ class QueryBuilder:
 
     def visit_join(self, step: r.Join, left: Query, right: Query) -> Query:
         keys = (call("dtcs:null_safe_eq" if key.null_safe else "dtcs:eq", key.left, key.right) for key in step.keys)
-        condition = all_of([*keys, step.predicate or TRUE])
+        # Each on its own, so that the engine still sees the keys to hash on.
+        terms = [*keys, step.predicate] if step.predicate else list(keys) or [TRUE]
+        condition = " AND ".join(map(self.emitter.condition, terms))
         left, right = (self.named(side) if side.weight > self.max_weight // 2 else side for side in (left, right))
-        joined = self.join(step.kind, f"({left.sql}) AS l", f"({right.sql}) AS r", self.emitter.inline(condition))
+        joined = self.join(step.kind, f"({left.sql}) AS l", f"({right.sql}) AS r", condition)
         return _combined(f"({joined}) AS t", left, right)
 
     def join(self, kind: str, left: str, right: str, condition: str) -> str:
