@@ -139,6 +139,12 @@ CASES = [
         expect=rows("x boolean", None),
     ),
     table(
+        "an operand beside a constant null is never computed",
+        lambda t: t.filter(t.a + 1 < F.lit(None).cast("bigint")),
+        EDGE,
+        expect=rows("a bigint"),
+    ),
+    table(
         "a guard holds under an aggregate",
         lambda t: t.groupBy((t.a > 0).alias("k")).agg(F.max(F.when(t.a < MAX, t.a + 1)).alias("m")),
         EDGE,

@@ -63,6 +63,12 @@ CASES = [
     ),
     table("filter keeps only true", lambda t: t.filter(t.k > 1), KEYS, expect=rows("k int", 2, 3)),
     table("equality with null keeps nothing", lambda t: t.filter(t.k == None), KEYS, expect=rows("k int")),  # noqa: E711
+    table(
+        "structs against a constant that turns out null",
+        lambda t: t.filter(t.s == F.when(F.lit(False), F.struct(F.lit(1).alias("n")))),
+        rows("s struct<n:int>", ((1,),), ((None,),), None),
+        expect=rows("s struct<n:int>"),
+    ),
     table("a constant filter", lambda t: t.filter(F.lit(False)), KEYS, expect=rows("k int")),
     table(
         "a filter keeps NaN as the greatest",

@@ -100,6 +100,9 @@ class Expander:
         if higher_order and (replacement := self._replacement(node, entry)) is not None:
             return (yield self._visit(walk, replacement, live))  # type: ignore[no-any-return]
         args = yield from visit_arguments(node, live if scalar else None, partial(self._visit, walk), self._present)
+        if scalar and entry.passes_nulls and any(type(arg) is Literal and arg.nullable for arg in args):
+            # Some engines fold this themselves, and would then skip a failure in another argument.
+            return null(node.type)
         failing = bool(node.own_traits & CAN_FAIL)
         total = node.mode != "fail" or walk.total
         nullable = node.nullable or (failing and total)

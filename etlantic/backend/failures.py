@@ -74,9 +74,10 @@ def engine_errors(engine: str) -> Iterator[None]:
     """Turns every exception of a call into the engine into a coded one."""
     try:
         yield
-    except EtlanticError:
+    except (EtlanticError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
-    except Exception as failure:
+    # A panic in a Rust engine is not an `Exception`.
+    except BaseException as failure:
         unexplained = (
             f"The {engine} engine failed with {type(failure).__name__}. Its own message may quote data, "
             "so it is shown only when ETLANTIC_DEBUG=1 is set."

@@ -13,6 +13,17 @@ from etlantic_polars.expressions import PolarsOp, direct, repeating
 from etlantic_polars.types import dtype
 
 
+def _equality(plain: Callable[..., pl.Expr], null_safe: Callable[..., pl.Expr]) -> Lowering:
+    def lower(op: PolarsOp) -> pl.Expr:
+        if op.types[0].kind != "object":
+            return plain(*op.args)
+        # Polars' own comparison panics on a constant struct that is null.
+        a, b = op.bound
+        return pl.when(a.is_not_null() & b.is_not_null()).then(null_safe(a, b))
+
+    return lower
+
+
 def _case_when(op: PolarsOp) -> pl.Expr:
     args = op.args
     chain: Any = pl
@@ -60,8 +71,8 @@ def _ordering(compare: Callable[[Any, Any], Any]) -> Lowering:
 
 
 LOWERINGS: dict[str, Lowering] = {
-    "dtcs:eq": direct(operator.eq),
-    "dtcs:not_eq": direct(operator.ne),
+    "dtcs:eq": _equality(operator.eq, pl.Expr.eq_missing),
+    "dtcs:not_eq": _equality(operator.ne, pl.Expr.ne_missing),
     "dtcs:lt": _ordering(operator.lt),
     "dtcs:lte": _ordering(operator.le),
     "dtcs:gt": _ordering(operator.gt),
