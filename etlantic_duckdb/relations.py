@@ -16,8 +16,10 @@ class DuckDBEmitter(SqlEmitter):
     lambdas = LAMBDAS
     # try() refuses to hold error().
     isolates_checks = True
-    # Planning time grows with the number of projections times their width.
-    max_layers = 100
+
+    def too_many_layers(self, layers: int, width: int) -> bool:
+        # Planning time grows with the number of projections times their width.
+        return min(layers, width) > 100
 
     def type_name(self, of: DataType) -> str:
         return types.type_name(of)

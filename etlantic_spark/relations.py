@@ -14,10 +14,12 @@ from etlantic_spark.functions.aggregates import POSITION
 
 class SparkEmitter(SqlEmitter):
     lambdas = types.LAMBDAS
-    # Analysis time grows faster than the number of projections, and the JVM's stack is finite.
-    max_layers = 40
     # Binding a value costs a struct, and some of the analyser's 100 rounds.
     repeats_in_lambdas = 40
+
+    def too_many_layers(self, layers: int, width: int) -> bool:
+        # Analysis time grows faster than the number of projections, and the JVM's stack is finite.
+        return layers > 40
 
     def type_name(self, of: DataType) -> str:
         return types.type_name(of)

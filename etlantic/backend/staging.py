@@ -48,8 +48,6 @@ class Emitter(ABC, Generic[Native]):
     isolates_checks = False
     # Engines recurse over expressions, so a deeper one is cut into columns.
     max_depth = 24
-    # Past this many layers, small values are repeated instead of kept. None is no limit.
-    max_layers: int | None = None
     # Whether a lambda can read the columns and variables around it, or has to be handed them.
     has_closures = True
     # Inside a lambda, a value up to this size is repeated instead of bound.
@@ -105,12 +103,16 @@ class Emitter(ABC, Generic[Native]):
         assert isinstance(column, FieldRef)
         return self.program.names[column.id]
 
+    def too_many_layers(self, layers: int, width: int) -> bool:
+        """Whether small values should be repeated instead of kept, for a projection of `width` columns."""
+        return False
+
     def stage(self, roots: Sequence[Expr], keep: Iterable[str] = ()) -> Staged[Native]:
         """Lowers `roots` over the current columns. Those in `keep` survive every layer."""
         # A layer seldom takes more than a few levels, so a far deeper expression need not be tried the usual way.
-        if self.max_layers is None or all(root.depth <= 4 * self.max_layers for root in roots):
+        if not self.too_many_layers(max((root.depth for root in roots), default=0) // 4, len(roots)):
             staged = Stager(self).run(roots, keep)
-            if self.max_layers is None or len(staged.layers) <= self.max_layers:
+            if not self.too_many_layers(len(staged.layers), len(roots)):
                 return staged
         return Stager(self, repeatable=MAX_SIZE // 2).run(roots, keep)
 
