@@ -37,4 +37,5 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize("page", REFERENCE["PAGES"])
 def test_a_generated_page_is_current(page):
-    assert (ROOT / "docs" / page).read_text() == REFERENCE["PAGES"][page](), "run python docs/tools/reference.py"
+    is_current = (ROOT / "docs" / page).read_text() == REFERENCE["PAGES"][page]()
+    assert is_current, "run python docs/tools/reference.py"

@@ -193,9 +193,10 @@ def test_a_duckdb_connection_is_left_as_it_was():
 
 def test_a_cached_spark_frame_stays_cached(spark):
     given = spark.range(3).selectExpr("id", "'a' AS label").cache()
+    views = spark.catalog.listTables()
     scaled(given).collect()
     assert given.storageLevel.useMemory
-    assert spark.catalog.listTables() == []
+    assert spark.catalog.listTables() == views
     given.unpersist()
 
 
