@@ -123,3 +123,12 @@ CASES = [
         }.items()
     ),
 ]
+CASES += [
+    scalar(
+        "map_contains_key of an empty map and a null key",
+        F.map_contains_key,
+        "map<string,int>, string -> boolean",
+        ({}, None, None),
+        ({}, "a", False),
+    )
+]

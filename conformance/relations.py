@@ -258,3 +258,12 @@ CASES = [
         expect=rows("n bigint", 1),
     ),
 ]
+CASES += [
+    table(
+        f"a computed constant list before lists {name}",
+        lambda t: t.select(F.concat(F.transform(F.lit([1]), lambda x: x * 2), "xs").alias("c")),
+        rows("xs array<int>", *lists),
+        expect=rows("c array<int>", *(None if xs is None else [2, *xs] for xs in lists)),
+    )
+    for name, lists in {"with nulls": [None, [3], None], "without nulls": [[], [3]], "all null": [None, None]}.items()
+]

@@ -6,7 +6,8 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:map_values": "map_values({0})",
     "etlantic:map_keys": "map_keys({0})",
     "dtcs:map_entries": "map_entries({0})",
-    "etlantic:map_contains_key": "map_contains({0}, {1})",
+    # An empty map would give false for a null key.
+    "etlantic:map_contains_key": "CASE WHEN {1} IS NOT NULL THEN map_contains({0}, {1}) END",
     **shared("dtcs", "map map_from_entries map_concat map_keys map_values"),
     **shared("etlantic", "map_from_arrays"),
 }

@@ -3,6 +3,7 @@ from __future__ import annotations
 import polars as pl
 
 from etlantic.backend import Lowering, shared
+from etlantic.ir.expressions import READS_ROW
 from etlantic.types import model as t
 from etlantic_polars.expressions import PolarsOp, direct
 from etlantic_polars.nested import ITEM, flattened, zipped
@@ -42,9 +43,18 @@ def _zip(op: PolarsOp) -> pl.Expr:
     return pl.when(present).then(zipped(dict(zip(names, padded, strict=True))))
 
 
+def _concat(op: PolarsOp) -> pl.Expr:
+    varying = [index for index, arg in enumerate(op.call.args) if arg.traits & READS_ROW]
+    if varying and len(varying) < len(op.args):
+        # Polars panics on a constant list that has a null mask, so each is spread over the rows first.
+        present = op.operand(varying[0]).is_not_null()
+        op.args[:] = (arg if index in varying else pl.when(present).then(arg) for index, arg in enumerate(op.args))
+    return op.args[0].list.concat(op.args[1:])
+
+
 LOWERINGS: dict[str, Lowering] = {
     "dtcs:list": _list,
-    "dtcs:list_concat": direct(pl.concat_list),
+    "dtcs:list_concat": _concat,
     "etlantic:size": _size,
     "etlantic:get": _get,
     "etlantic:array_compact": direct(lambda items: items.list.drop_nulls()),

@@ -139,7 +139,7 @@ class Steps:
 
     def combine(self):
         method = self.random.choice(["union", "intersect", "intersectAll", "subtract", "exceptAll"])
-        return f"{self._plain()}.{method}({self._plain()}.filter({self._of('bool', 1)}))"
+        return f"{self._plain()}.{method}(t.filter({self._of('bool', 1)}).select({self.comparable}))"
 
     def distinct(self):
         return f"{self._plain()}.distinct()"
