@@ -261,9 +261,9 @@ CASES = [
 CASES += [
     table(
         f"a computed constant list before lists {name}",
-        lambda t: t.select(F.concat(F.transform(F.lit([1]), lambda x: x * 2), "xs").alias("c")),
-        rows("xs array<int>", *lists),
-        expect=rows("c array<int>", *(None if xs is None else [2, *xs] for xs in lists)),
+        lambda t: t.select(F.concat(F.transform(F.lit(["a"]), F.upper), F.when(t.keep, F.lit(["b"]))).alias("c")),
+        rows("keep boolean", *keeps),
+        expect=rows("c array<string>", *(["A", "b"] if keep else None for keep in keeps)),
     )
-    for name, lists in {"with nulls": [None, [3], None], "without nulls": [[], [3]], "all null": [None, None]}.items()
+    for name, keeps in {"with nulls": [False, True, None], "without nulls": [True] * 2, "all null": [False] * 2}.items()
 ]

@@ -3,7 +3,7 @@ from __future__ import annotations
 import polars as pl
 
 from etlantic.backend import Lowering, shared
-from etlantic.ir.expressions import READS_ROW
+from etlantic.ir.expressions import columns_read
 from etlantic.types import model as t
 from etlantic_polars.expressions import PolarsOp, direct
 from etlantic_polars.nested import ITEM, flattened, zipped
@@ -44,7 +44,7 @@ def _zip(op: PolarsOp) -> pl.Expr:
 
 
 def _concat(op: PolarsOp) -> pl.Expr:
-    varying = [index for index, arg in enumerate(op.call.args) if arg.traits & READS_ROW]
+    varying = [index for index, arg in enumerate(op.call.args) if arg.variables or columns_read(arg)]
     if varying and len(varying) < len(op.args):
         # Polars panics on a constant list that has a null mask, so each is spread over the rows first.
         present = op.operand(varying[0]).is_not_null()
