@@ -14,6 +14,7 @@ from etlantic.catalog.families.windows import FRAMELESS
 from etlantic.catalog.registry import call, literal
 from etlantic.catalog.terms import TRUE
 from etlantic.ir import relations as r
+from etlantic.ir.expressions import Expr
 from etlantic.types.model import Int32
 
 
@@ -176,7 +177,7 @@ class QueryBuilder:
     def visit_join(self, step: r.Join, left: Query, right: Query) -> Query:
         keys = (call("dtcs:null_safe_eq" if key.null_safe else "dtcs:eq", key.left, key.right) for key in step.keys)
         # Each on its own, so that the engine still sees the keys to hash on.
-        terms = [*keys, step.predicate] if step.predicate else list(keys) or [TRUE]
+        terms: list[Expr] = [*keys, step.predicate] if step.predicate else list(keys) or [TRUE]
         condition = " AND ".join(map(self.emitter.condition, terms))
         left, right = (self.named(side) if side.weight > self.max_weight // 2 else side for side in (left, right))
         joined = self.join(step.kind, f"({left.sql}) AS l", f"({right.sql}) AS r", condition)
