@@ -145,6 +145,24 @@ CASES = [
         expect=rows("a bigint"),
     ),
     table(
+        "an operand beside a computed null is never computed",
+        lambda t: t.filter(t.a + 1 < F.nullif(F.lit(1), F.lit(1))),
+        EDGE,
+        expect=rows("a bigint"),
+    ),
+    table(
+        "an operand beside a constant null column is never computed",
+        lambda t: t.withColumn("n", F.get(F.lit([1]), 5)).select(F.try_add(t.a + 1, F.col("n")).alias("x")),
+        rows("a bigint", MAX),
+        expect=rows("x bigint", None),
+    ),
+    table(
+        "a null is never compared with what nullif or isin would compute",
+        lambda t: t.select(F.nullif(t.n, t.a + 1).alias("x"), t.n.isin(t.a + 1, t.a + 2).alias("y")),
+        rows("n bigint, a bigint", (None, MAX), (2, 1)),
+        expect=rows("x bigint, y boolean", (None, None), (None, True)),
+    ),
+    table(
         "a guard holds under an aggregate",
         lambda t: t.groupBy((t.a > 0).alias("k")).agg(F.max(F.when(t.a < MAX, t.a + 1)).alias("m")),
         EDGE,

@@ -99,7 +99,7 @@ class Expander:
         higher_order = bool(node.args) and type(node.args[-1]) is Lambda
         if higher_order and (replacement := self._replacement(node, entry)) is not None:
             return (yield self._visit(walk, replacement, live))  # type: ignore[no-any-return]
-        args = yield from visit_arguments(node, live if scalar else None, partial(self._visit, walk), self._present)
+        args = yield from self._arguments(walk, node, live if scalar else None)
         if scalar and entry.passes_nulls and any(type(arg) is Literal and arg.nullable for arg in args):
             # Some engines fold this themselves, and would then skip a failure in another argument.
             return null(node.type)
@@ -148,6 +148,9 @@ class Expander:
                 self._null_sources.setdefault(id(value), (value, sources))
         return value
 
+    def _arguments(self, walk: _Pass, node: Call, live: Guard | None) -> Recursion[list[Expr]]:
+        return visit_arguments(node, live, partial(self._visit, walk), self._present, walk.columns)
+
     def _replacement(self, node: Call, entry: Function) -> Expr | None:
         """What stands in for a call that takes a lambda, while the lambda's body can still be applied and matched."""
         lowering = self._lowerings.get(node.function)
@@ -178,7 +181,7 @@ class Expander:
     def _failure(self, walk: _Pass, node: Expr, live: Guard | None) -> Recursion[Expr]:
         """The invalid tag for the first of the call's own checks that a row would fail, or null."""
         assert isinstance(node, Call)
-        args = yield from visit_arguments(node, live, partial(self._visit, walk), self._present)
+        args = yield from self._arguments(walk, node, live)
         # Without its checks, a value is null where it otherwise could not be. Nothing else may learn from that.
         known, finished = self._null_sources, self._finished
         self._null_sources, self._finished = {}, set(args)

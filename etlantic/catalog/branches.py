@@ -1,17 +1,18 @@
 """Which rows each argument of a call is evaluated on, so that a guarded row never raises.
 
 As in Spark: `case_when`, `coalesce`, `and` and `or` stop at the argument that decides them, and a function that
-passes nulls stops at its first null argument.
+passes nulls stops at its first null argument. Engines fold a null constant away with its neighbours, so such a
+function reads its constants first.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
-from etlantic.catalog.registry import FUNCTIONS
+from etlantic.catalog.registry import FUNCTIONS, Function
 from etlantic.catalog.terms import all_of, is_null, is_true, negate
-from etlantic.ir.expressions import Call, Expr
+from etlantic.ir.expressions import CAN_FAIL, READS_ROW, Call, ColumnId, Expr, Lambda, columns_read
 from etlantic.ir.walk import Recursion
 
 
@@ -61,13 +62,17 @@ def visit_arguments(
     live: Guard | None,
     visit: Callable[[Expr, Guard | None], Recursion[Expr]],
     present: Callable[[Expr], Expr],
+    columns: Mapping[ColumnId, Expr] | None = None,
 ) -> Recursion[list[Expr]]:
-    """Visits each argument under its own guard, which is written in terms of the arguments visited before it."""
+    """Visits each argument under its own guard, which is written in terms of the arguments visited before it.
+
+    `columns` holds the values that the visit will put in place of columns.
+    """
     entry = FUNCTIONS[node.function]
     evaluation = entry.evaluation
-    backwards = evaluation == "last_first"
+    positions = _reading_order(node, entry, columns)
     done: list[Expr] = []
-    for index, arg in enumerate(node.args[::-1] if backwards else node.args):
+    for index, position in enumerate(positions):
         guard = live
         if evaluation == "branches":
             if index % 2:
@@ -76,7 +81,21 @@ def visit_arguments(
                 guard = live = Guard(live, partial(_is_not_true, done[-2]))
         elif index and evaluation in _UNDECIDED:
             guard = live = Guard(live, partial(_UNDECIDED[evaluation], done[-1]))
-        elif index and entry.passes_nulls and done[-1].nullable:
+        elif index and done[-1].nullable and (entry.passes_nulls or (evaluation == "if_first_present" and index == 1)):
             guard = live = Guard(live, partial(present, done[-1]))
-        done.append((yield visit(arg, guard)))
-    return done[::-1] if backwards else done
+        done.append((yield visit(node.args[position], guard)))
+    return done if positions == range(len(done)) else [done[positions.index(at)] for at in range(len(done))]
+
+
+def _reading_order(node: Call, entry: Function, columns: Mapping[ColumnId, Expr] | None) -> Sequence[int]:
+    positions = range(len(node.args))[:: -1 if entry.evaluation == "last_first" else 1]
+    if not (entry.passes_nulls and node.traits & CAN_FAIL):
+        return positions
+
+    def may_be_null_constant(position: int) -> bool:
+        arg = node.args[position]
+        if not arg.nullable or type(arg) is Lambda or arg.variables or arg.traits & ~READS_ROW:
+            return False
+        return not (arg.traits if columns is None else any(columns[column].traits for column in columns_read(arg)))
+
+    return sorted(positions, key=may_be_null_constant, reverse=True)

@@ -98,7 +98,7 @@ for _operator in ("eq", "not_eq", "lt", "lte", "gt", "gte"):
 define("dtcs:null_safe_eq", 2, _comparison, nulls=Nulls.NEVER)
 define("dtcs:between", 3, _comparison, decompose=_between)
 # The candidates are flat here; on the wire they are one `dtcs:list`.
-define("dtcs:in", (1, None), _comparison, nulls=_any_nullable, decompose=_membership)
+define("dtcs:in", (1, None), _comparison, nulls=_any_nullable, decompose=_membership, evaluation="if_first_present")
 define("internal:in_constants", (2, None), _comparison)
 
 define("dtcs:and", 2, takes(t.Boolean, returns=t.Boolean), nulls=_any_nullable, evaluation="until_false")
@@ -116,7 +116,7 @@ define(
     evaluation="until_present",
     decompose=lambda node: call("dtcs:coalesce", *node.args),
 )
-define("dtcs:null_if", 2, _null_if_rule, nulls=Nulls.MAYBE, decompose=_null_if)
+define("dtcs:null_if", 2, _null_if_rule, nulls=Nulls.MAYBE, decompose=_null_if, evaluation="if_first_present")
 define("etlantic:greatest", (2, None), _ordered, nulls=_all_nullable)
 define("etlantic:least", (2, None), _ordered, nulls=_all_nullable)
 define(
