@@ -14,7 +14,7 @@ from etlantic.catalog.families.windows import FRAMELESS
 from etlantic.catalog.registry import call, literal
 from etlantic.catalog.terms import TRUE
 from etlantic.ir import relations as r
-from etlantic.ir.expressions import Expr
+from etlantic.ir.expressions import ColumnId, Expr, columns_read
 from etlantic.types.model import Int32
 
 
@@ -52,6 +52,8 @@ class QueryBuilder:
         self.tables: dict[str, str] = {}
         # Named parts, each after those that it reads.
         self.parts: dict[str, Query] = {}
+        # The columns that the SELECT of each window step computes.
+        self._windowed: dict[r.Relation, set[ColumnId]] = {}
         roots = emitter.program.outputs
         steps = list(r.steps(roots.values()))
         readers = Counter(source for step in steps for source in step.inputs)
@@ -150,11 +152,17 @@ class QueryBuilder:
         rows = f"{partition} ORDER BY {self.sort_terms(spec.order)}".strip() if spec.order else partition
         start, end = self._bound(spec, spec.frame.start, "PRECEDING"), self._bound(spec, spec.frame.end, "FOLLOWING")
         framed = f"{rows} {spec.frame.kind.upper()} BETWEEN {start} AND {end}".strip()
-        columns = step.input.schema.names
+        columns = []
         for field, measure in step.measures:
             over = f" OVER ({rows if measure.function in FRAMELESS else framed})"
             columns.append(_aliased(self.emitter.inline(measure, window=over), field.name))
-        return self.select(query, columns, 2)
+        beside = self._windowed.get(step.input) if query.columns != "*" else None
+        self._windowed[step] = {field.id for field, _ in step.measures}
+        if not beside or beside & columns_read(*step.expressions):
+            return self.select(query, [*step.input.schema.names, *columns], 2)
+        # Windows share their sort only within one SELECT.
+        self._windowed[step] |= beside
+        return attrs.evolve(query, columns=", ".join([query.columns, *columns]))
 
     def _bound(self, spec: r.WindowSpec, offset: int | None, side: str) -> str:
         if not offset:
