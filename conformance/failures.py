@@ -163,6 +163,42 @@ CASES = [
         expect=rows("x bigint, y boolean", (None, None), (None, True)),
     ),
     table(
+        "a constant that decides a call keeps every row from its other operand",
+        lambda t: t.select(
+            ((t.a + 1 > 0) & F.lit(False)).alias("both"),
+            ((t.a + 1 > 0) | F.lit(True)).alias("either"),
+            F.zip_with(F.array(t.a + 1), F.lit(None).cast("array<int>"), lambda x, y: x).isNull().alias("zipped"),
+        ),
+        rows("a bigint", MAX),
+        expect=rows("both boolean, either boolean, zipped boolean", (False, True, True)),
+    ),
+    table(
+        "an operand is not computed for a row that the others decide",
+        lambda t: t.select(
+            t.zero.isin(t.a + 1, 0).alias("listed"),
+            F.try_divide(t.a + 1, t.zero).alias("quotient"),
+            F.array_append(t.items, t.a + 1).alias("longer"),
+            t.pair.withField("n", t.a + 1).alias("edited"),
+        ),
+        rows("a bigint, zero int, items array<bigint>, pair struct<n:bigint>", (MAX, 0, None, None)),
+        expect=rows(
+            "listed boolean, quotient double, longer array<bigint>, edited struct<n:bigint>", (True, None, None, None)
+        ),
+    ),
+    *(
+        table(
+            f"a first operand fails even where {name} makes the result null",
+            lambda t, build=build: t.select(build(t)),
+            rows("a bigint, n int, key string", (MAX, None, None)),
+            expect=Code.OVERFLOW,
+        )
+        for name, build in {
+            "a null length": lambda t: F.left((t.a + 1).cast("string"), t.n),
+            "a null key": lambda t: F.map_contains_key(F.create_map(F.lit("a"), t.a + 1), t.key),
+            "a negative offset": lambda t: F.get(F.array(t.a + 1), -2),
+        }.items()
+    ),
+    table(
         "a guard holds under an aggregate",
         lambda t: t.groupBy((t.a > 0).alias("k")).agg(F.max(F.when(t.a < MAX, t.a + 1)).alias("m")),
         EDGE,

@@ -167,6 +167,10 @@ CASES = [
         "greatest with NaN", F.greatest, "double, double -> double", (NAN, INF, NAN), (1.0, NAN, NAN), (None, NAN, NAN)
     ),
     scalar("least with NaN", F.least, "double, double -> double", (NAN, INF, INF), (NAN, None, NAN), (NAN, NAN, NAN)),
+    *(
+        scalar(f"{name} takes the first zero", pick, "double, double -> double", (0.0, -0.0, 0.0), (-0.0, 0.0, -0.0))
+        for name, pick in (("greatest", F.greatest), ("least", F.least))
+    ),
     scalar("the run's zone", lambda: direct("etlantic:run_zone"), "-> string", ("Asia/Tokyo",), zone="Asia/Tokyo"),
     scalar("typeof", F.typeof, "decimal(5,2) -> string", (None, "decimal(5,2)")),
     scalar("assert_not_null", F.assert_not_null, "int -> int", (1, 1), (None, Code.NULL_VALUE)),

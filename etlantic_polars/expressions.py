@@ -33,6 +33,8 @@ def repeating(function: Callable[..., pl.Expr]) -> Lowering:
 class PolarsEmitter(Emitter[pl.Expr]):
     # A lambda runs over a list of structs, whose fields are all that it can read.
     has_closures = False
+    # `when` skips a branch that no row takes, and with it a check that other engines evaluate.
+    isolates_checks = True
 
     def __init__(self, compiler: Compiler[None], program: Program, values: Mapping[str, Any] | None) -> None:
         """Without `values`, the expressions can be explained but not run."""

@@ -97,10 +97,12 @@ class Expander:
         entry = FUNCTIONS[node.function]
         scalar = entry.kind == "scalar"
         higher_order = bool(node.args) and type(node.args[-1]) is Lambda
-        if higher_order and (replacement := self._replacement(node, entry)) is not None:
+        branches_inside = entry.evaluation == "decomposed" and node.traits & CAN_FAIL
+        if (higher_order or branches_inside) and (replacement := self._replacement(node, entry)) is not None:
             return (yield self._visit(walk, replacement, live))  # type: ignore[no-any-return]
         args = yield from self._arguments(walk, node, live if scalar else None)
-        if scalar and entry.passes_nulls and any(type(arg) is Literal and arg.nullable for arg in args):
+        beside_null = scalar and entry.passes_nulls and any(type(arg) is Literal and arg.nullable for arg in args)
+        if beside_null and node.function in self._lowerings:
             # Some engines fold this themselves, and would then skip a failure in another argument.
             return null(node.type)
         failing = bool(node.own_traits & CAN_FAIL)
@@ -152,7 +154,7 @@ class Expander:
         return visit_arguments(node, live, partial(self._visit, walk), self._present, walk.columns)
 
     def _replacement(self, node: Call, entry: Function) -> Expr | None:
-        """What stands in for a call that takes a lambda, while the lambda's body can still be applied and matched."""
+        """What stands in for a call before its arguments are expanded: a lambda can still be applied and matched."""
         lowering = self._lowerings.get(node.function)
         with located(node.origin or current_origin()):
             if isinstance(lowering, Rewrite):

@@ -1,8 +1,16 @@
 """Which rows each argument of a call is evaluated on, so that a guarded row never raises.
 
 As in Spark: `case_when`, `coalesce`, `and` and `or` stop at the argument that decides them, and a function that
-passes nulls stops at its first null argument. Engines fold a null constant away with its neighbours, so such a
-function reads its constants first.
+passes nulls stops at its first null argument. Engines fold a call that a constant decides, so constants are read first.
+
+| `evaluation` | An argument is evaluated |
+|---|---|
+| `in_order` | on every row; as under `until_null` if the function passes nulls |
+| `until_null`, `until_present`, `until_true`, `until_false` | where no earlier argument was that |
+| `if_first_present` | where the first argument is not null |
+| `branches` | where its branch is taken |
+| `divisor_first` | after the divisor, and where that is neither null nor a tolerated zero |
+| `decomposed` | as in the function's decomposition |
 """
 
 from __future__ import annotations
@@ -10,10 +18,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
-from etlantic.catalog.registry import FUNCTIONS, Function
+from etlantic.catalog.registry import FUNCTIONS, Function, literal
 from etlantic.catalog.terms import all_of, is_null, is_true, negate
 from etlantic.ir.expressions import CAN_FAIL, READS_ROW, Call, ColumnId, Expr, Lambda, columns_read
 from etlantic.ir.walk import Recursion
+from etlantic.types.model import Boolean
 
 
 class Guard:
@@ -50,6 +59,14 @@ def _is_not_true(condition: Expr) -> Expr:
     return negate(is_true(condition))
 
 
+def _is_not_zero(number: Expr) -> Expr:
+    return is_true(Call("dtcs:not_eq", (number, literal(0, number.type)), Boolean, number.nullable))
+
+
+def _stops_at_null(entry: Function) -> bool:
+    return entry.passes_nulls or entry.evaluation == "until_null"
+
+
 _UNDECIDED: dict[str, Callable[[Expr], Expr]] = {
     "until_present": is_null,
     "until_true": _is_not_true,
@@ -81,21 +98,24 @@ def visit_arguments(
                 guard = live = Guard(live, partial(_is_not_true, done[-2]))
         elif index and evaluation in _UNDECIDED:
             guard = live = Guard(live, partial(_UNDECIDED[evaluation], done[-1]))
-        elif index and done[-1].nullable and (entry.passes_nulls or (evaluation == "if_first_present" and index == 1)):
+        elif index and evaluation == "divisor_first" and (node.mode != "fail" or not entry.failures):
+            guard = Guard(live, partial(_is_not_zero, done[-1]))
+        elif index and done[-1].nullable and (_stops_at_null(entry) or (evaluation, index) == ("if_first_present", 1)):
             guard = live = Guard(live, partial(present, done[-1]))
         done.append((yield visit(node.args[position], guard)))
     return done if positions == range(len(done)) else [done[positions.index(at)] for at in range(len(done))]
 
 
 def _reading_order(node: Call, entry: Function, columns: Mapping[ColumnId, Expr] | None) -> Sequence[int]:
-    positions = range(len(node.args))[:: -1 if entry.evaluation == "last_first" else 1]
-    if not (entry.passes_nulls and node.traits & CAN_FAIL):
+    positions = range(len(node.args))[:: -1 if entry.evaluation == "divisor_first" else 1]
+    is_logic = entry.evaluation in ("until_true", "until_false")
+    if not (node.traits & CAN_FAIL and (is_logic or _stops_at_null(entry))):
         return positions
 
-    def may_be_null_constant(position: int) -> bool:
+    def is_deciding_constant(position: int) -> bool:
         arg = node.args[position]
-        if not arg.nullable or type(arg) is Lambda or arg.variables or arg.traits & ~READS_ROW:
+        if not (is_logic or arg.nullable) or type(arg) is Lambda or arg.variables or arg.traits & ~READS_ROW:
             return False
         return not (arg.traits if columns is None else any(columns[column].traits for column in columns_read(arg)))
 
-    return sorted(positions, key=may_be_null_constant, reverse=True)
+    return sorted(positions, key=is_deciding_constant, reverse=True)

@@ -7,10 +7,10 @@ from etlantic_duckdb.structs import pack
 
 
 def _get(op: SqlOp) -> str:
-    # Positions count from 1, and a negative one from the end.
+    # Positions count from 1, and a negative one from the end. 0 gives null, and unlike NULL is not folded.
     if op.is_constant(1) and 0 <= (op.constant(1) or 0) < t.Int32.max:
         return fill(op, "list_extract({0}, {1} + 1)")
-    return fill(op, "list_extract({0}, CASE WHEN {1} BETWEEN 0 AND {most} THEN {1} + 1 END)", most=t.Int32.max)
+    return fill(op, "list_extract({0}, CASE WHEN {1} BETWEEN 0 AND {most} THEN {1} + 1 ELSE 0 END)", most=t.Int32.max)
 
 
 def _zip(op: SqlOp) -> str:

@@ -3,9 +3,8 @@ from __future__ import annotations
 import polars as pl
 
 from etlantic.backend import Lowering, shared
-from etlantic.ir.expressions import columns_read
 from etlantic.types import model as t
-from etlantic_polars.expressions import PolarsOp, direct
+from etlantic_polars.expressions import PolarsOp, direct, repeating
 from etlantic_polars.nested import ITEM, flattened, zipped
 from etlantic_polars.types import dtype
 
@@ -43,18 +42,15 @@ def _zip(op: PolarsOp) -> pl.Expr:
     return pl.when(present).then(zipped(dict(zip(names, padded, strict=True))))
 
 
-def _concat(op: PolarsOp) -> pl.Expr:
-    varying = [index for index, arg in enumerate(op.call.args) if arg.variables or columns_read(arg)]
-    if varying and len(varying) < len(op.args):
-        # Polars panics on a constant list that has a null mask, so each is spread over the rows first.
-        present = op.operand(varying[0]).is_not_null()
-        op.args[:] = (arg if index in varying else pl.when(present).then(arg) for index, arg in enumerate(op.args))
-    return op.args[0].list.concat(op.args[1:])
+def _concat(*lists: pl.Expr) -> pl.Expr:
+    # `list.concat` panics on a list with a null mask that turns out to be the same for all rows.
+    present = pl.all_horizontal(items.is_not_null() for items in lists)
+    return pl.when(present).then(pl.list(*lists).list.eval(flattened(ITEM)))
 
 
 LOWERINGS: dict[str, Lowering] = {
     "dtcs:list": _list,
-    "dtcs:list_concat": _concat,
+    "dtcs:list_concat": repeating(_concat),
     "etlantic:size": _size,
     "etlantic:get": _get,
     "etlantic:array_compact": direct(lambda items: items.list.drop_nulls()),

@@ -48,12 +48,13 @@ def _extreme(horizontal: Callable[..., pl.Expr], nan_wins: bool) -> Lowering:
     def lower(op: PolarsOp) -> pl.Expr:
         if op.type.is_nested:
             return pl.list(*op.args).list.max() if nan_wins else pl.list(*op.args).list.min()
-        if op.type.kind != "float" or not nan_wins:
+        if op.type.kind != "float":
             return horizontal(op.args)
-        # Polars skips NaN, which is the greatest float everywhere else.
         args = op.bound
-        nan = op.literal(float("nan"), op.type)
-        return pl.when(pl.any_horizontal(arg.is_nan() for arg in args)).then(nan).otherwise(horizontal(args))
+        best = op.bind(horizontal(args))
+        # Polars skips NaN, which is the greatest float everywhere else, and takes either of 0.0 and -0.0.
+        nans = [pl.when(arg.is_nan()).then(arg) for arg in args if nan_wins]
+        return pl.coalesce(*nans, *(pl.when(arg == best).then(arg) for arg in args))
 
     return lower
 

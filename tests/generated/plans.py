@@ -68,9 +68,13 @@ class Steps:
         return f"{self._of('atom', 1)}.{self.random.choice(DIRECTIONS)}()"
 
     def _total_order(self):
-        """An order in which only identical rows tie. As text, -0.0 differs from 0.0, and a map has an order."""
+        """An order in which only identical rows tie."""
+        return f"{self._sort_key()}, {self._tie_breakers()}"
+
+    def _tie_breakers(self):
+        """Every column. As text, -0.0 differs from 0.0, and a map has an order."""
         as_text = {"float": "F.col('{}').cast('string')", "map": "F.to_json('{}')"}
-        return ", ".join([self._sort_key(), *(as_text.get(f.type.kind, "'{}'").format(f.name) for f in self.fields)])
+        return ", ".join(as_text.get(field.type.kind, "'{}'").format(field.name) for field in self.fields)
 
     def _plain(self):
         return f"t.select({self.comparable})"
@@ -104,7 +108,13 @@ class Steps:
         return f"t.select('*', F.pos{generator}({self._of('list', 1)}).alias('p{self.number}', 'v{self.number}'))"
 
     def window(self):
-        return f"t.select('*', {self._named(self._windowed, 2)})"
+        columns, ties = self._named(self._windowed, 2), self._tie_breakers()
+        if columns.count(f", {ties})") < 2:
+            return f"t.select('*', {columns})"
+        # Two windows may each put identical rows in an order of their own, so number the rows first.
+        numbered = f"t.withColumn('w', F.row_number().over(Window.orderBy({ties})))"
+        columns = columns.replace(f", {ties})", f", {ties}, 'w')")
+        return f"{numbered}.select('*', {columns}).drop('w')"
 
     def _windowed(self):
         random = self.random

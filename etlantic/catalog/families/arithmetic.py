@@ -185,17 +185,17 @@ for _name, _digits in (("add", sum_digits), ("subtract", sum_digits), ("multiply
     define(
         f"etlantic:try_{_name}", 2, _binary(_digits), nulls=Nulls.STRICT, decompose=partial(_tolerant, f"dtcs:{_name}")
     )
-define("dtcs:divide", 2, _quotient, fails=_quotient_failures, evaluation="last_first")
+define("dtcs:divide", 2, _quotient, fails=_quotient_failures, evaluation="divisor_first")
 define(
     "etlantic:try_divide",
     2,
     _true_quotient,
     nulls=Nulls.STRICT,
     decompose=partial(_tolerant, "dtcs:divide"),
-    evaluation="last_first",
+    evaluation="divisor_first",
 )
-define("dtcs:modulo", 2, _binary(remainder_digits), fails=_remainder_failures, evaluation="last_first")
-define("etlantic:pmod", 2, _binary(remainder_digits), fails=_pmod_failures, decompose=_pmod, evaluation="last_first")
+define("dtcs:modulo", 2, _binary(remainder_digits), fails=_remainder_failures, evaluation="divisor_first")
+define("etlantic:pmod", 2, _binary(remainder_digits), fails=_pmod_failures, decompose=_pmod, evaluation="divisor_first")
 # (negative remainder, positive divisor): their sum as the remainder's type. `add` would round it past 38 digits.
 define("internal:add_divisor", 2, same_as_first, fails=Code.OVERFLOW)
 define("dtcs:negate", 1, _number, fails=_at_minimum)

@@ -159,7 +159,14 @@ define("internal:any", 1, lambda signature: t.Boolean, nulls=lambda args: True)
 define("dtcs:reduce", 3, _reduce_rule, nulls=_any_nullable)
 # (numbers, whether to multiply, list type): each running total, or null where it does not fit that type.
 define("internal:running", 3, lambda signature: signature.type_argument(2))
-define("dtcs:zip_with", 3, _zip_rule, nulls=lambda args: _any_nullable(args[:2]), decompose=_zip_with)
+define(
+    "dtcs:zip_with",
+    3,
+    _zip_rule,
+    nulls=lambda args: _any_nullable(args[:2]),
+    decompose=_zip_with,
+    evaluation="until_null",
+)
 define("etlantic:array_sort", 2, _sort_rule, nulls=first_nullable, may_fail=True, decompose=_sort_by_comparator)
 define("dtcs:map_filter", 2, _map_filter_rule, nulls=first_nullable, decompose=_map_filter)
 define(

@@ -236,6 +236,7 @@ define(
     list_and_element,
     nulls=lambda args: args[0].nullable,
     decompose=lambda node: call("dtcs:list_concat", node.args[0], call("dtcs:list", node.args[1])),
+    evaluation="if_first_present",
 )
 define("etlantic:array_compact", 1, same_list, decompose=lambda node: keep(node.args[0], is_present))
 define("etlantic:array_reverse", 1, same_list)

@@ -96,9 +96,9 @@ def _null_failure(args: Sequence[Expr], result: t.DataType) -> list[Failure]:
 for _operator in ("eq", "not_eq", "lt", "lte", "gt", "gte"):
     define(f"dtcs:{_operator}", 2, _comparison)
 define("dtcs:null_safe_eq", 2, _comparison, nulls=Nulls.NEVER)
-define("dtcs:between", 3, _comparison, decompose=_between)
+define("dtcs:between", 3, _comparison, decompose=_between, evaluation="decomposed")
 # The candidates are flat here; on the wire they are one `dtcs:list`.
-define("dtcs:in", (1, None), _comparison, nulls=_any_nullable, decompose=_membership, evaluation="if_first_present")
+define("dtcs:in", (1, None), _comparison, nulls=_any_nullable, decompose=_membership, evaluation="decomposed")
 define("internal:in_constants", (2, None), _comparison)
 
 define("dtcs:and", 2, takes(t.Boolean, returns=t.Boolean), nulls=_any_nullable, evaluation="until_false")

@@ -118,6 +118,7 @@ define(
     _with_field_rule,
     nulls=first_nullable,
     decompose=lambda node: _edited(node.args[0], [*map(constant, node.args[2:])], node.args[1]),
+    evaluation="if_first_present",
 )
 # (struct, *path)
 define(
