@@ -21,7 +21,7 @@ from etlantic_duckdb.files import DuckDBFiles
 from etlantic_duckdb.formulas import NARROW_DIGITS
 from etlantic_duckdb.ordering import with_spark_order
 from etlantic_duckdb.relations import DuckDBEmitter, DuckDBQueries
-from etlantic_duckdb.runtime import Connection, Relation
+from etlantic_duckdb.runtime import Connection, FileScan, Relation
 from etlantic_duckdb.structs import (
     durations_as_microseconds,
     has_durations,
@@ -47,16 +47,19 @@ class DuckDBExecutable(Executable[Connection]):
 
     def build(self, inputs: Mapping[str, Any], values: Mapping[str, Any], connection: Connection) -> dict[str, Any]:
         tables = {name: inputs[port] for port, name in self._tables.items()}
-        return {
-            name: runtime.query(
-                connection, text, tables, [types.bindable(parameter_value(slot, values), slot.type) for slot in slots]
-            )
-            for name, (text, slots) in self._statements.items()
-        }
+        outputs = {}
+        for output, (text, slots) in self._statements.items():
+            bound = [types.bindable(parameter_value(slot, values), slot.type) for slot in slots]
+            for name, scan in tables.items():
+                if isinstance(scan, FileScan) and (reference := f"FROM {name} AS t") in text:
+                    call = scan.call.format(*(f"${len(bound) + at}" for at in range(1, len(scan.values) + 1)))
+                    text, bound = text.replace(reference, f"FROM {call}"), [*bound, *scan.values]
+            outputs[output] = runtime.query(connection, text, tables, bound)
+        return outputs
 
 
 class DuckDBCompiler(Compiler[Connection]):
-    """A handle is a relation or an Arrow table."""
+    """A handle is a relation, a `FileScan` or an Arrow table."""
 
     name = "duckdb"
     interface = 1
@@ -95,7 +98,8 @@ class DuckDBCompiler(Compiler[Connection]):
     def from_arrow(self, data: pa.Table, schema: Schema, connection: Connection) -> Any:
         return data
 
-    def adopt(self, native: Relation, connection: Connection) -> Table:
+    def adopt(self, native: Relation | FileScan, connection: Connection) -> Table:
+        scan, native = native, runtime.relation_of(native)
         if not isinstance(native, Relation):
             raise EtlanticError(Code.BAD_INPUT, "A DuckDB connection is not an input. Pass con.table(name).")
         fields: list[Field] = []
@@ -111,6 +115,12 @@ class DuckDBCompiler(Compiler[Connection]):
         aliases = ", ".join(f"u{position}" for position in range(len(native.columns)))
         text = f"SELECT {', '.join(columns) or 'true AS f0'} FROM etlantic_native AS t({aliases})"
         table = Table(runtime.query(connection, text, {"etlantic_native": native}), Schema(fields), unreadable)
+        if isinstance(scan, FileScan):
+            names = [column_name(at) for at in range(len(native.columns))]
+            if columns != [f"u{at} AS {name}" for at, name in enumerate(names)]:
+                return table
+            renamed = FileScan(table.handle, f"{scan.call} AS t({', '.join(names)})", scan.values)
+            return attrs.evolve(table, handle=renamed)
         if runtime.is_own(connection) or not self._has_collation(table, connection):
             return table
         plain = [
@@ -131,7 +141,7 @@ class DuckDBCompiler(Compiler[Connection]):
             return True
 
     def to_arrow(self, table: Table, connection: Connection) -> pa.Table:
-        handle = table.handle
+        handle = runtime.relation_of(table.handle)
         if isinstance(handle, pa.Table):
             return handle
         durations = {at: field.type for at, field in enumerate(table.schema) if has_durations(field.type)}

@@ -12,7 +12,7 @@ import pyarrow as pa
 from etlantic.backend import Files, Remote, Scan, Sink, Table
 from etlantic.types import model as t
 from etlantic_duckdb import runtime, types
-from etlantic_duckdb.runtime import Connection, Relation
+from etlantic_duckdb.runtime import Connection, FileScan, Relation
 from etlantic_duckdb.structs import has_durations, quote
 
 _BATCH_ROWS = 1 << 16
@@ -27,7 +27,7 @@ def _named(ours: t.DataType) -> str:
 
 
 class DuckDBFiles(Files[Connection]):
-    def scan(self, scan: Scan, connection: Connection) -> Relation | None:
+    def scan(self, scan: Scan, connection: Connection) -> Relation | FileScan | None:
         kinds = {part.kind for _, found in scan.columns for part in found.parts()}
         # DuckDB has no reader for Arrow files, and reads a duration in Parquet as a bare number.
         if scan.format == "ipc" or (scan.format == "parquet" and "duration" in kinds):
@@ -36,7 +36,7 @@ class DuckDBFiles(Files[Connection]):
 
         def bound(value: Any) -> str:
             values.append(value)
-            return f"${len(values)}"
+            return f"{{{len(values) - 1}}}"
 
         options = ["hive_partitioning = false"]
         if scan.partitions:
@@ -55,9 +55,13 @@ class DuckDBFiles(Files[Connection]):
                 options.append(f"header = true, delim = {bound(scan.separator)}, {_CSV}")
             else:
                 options.append("format = 'newline_delimited', records = true")
-        source = f"{reader}($1, {', '.join(options)})"
+        call = f"{reader}({{0}}, {', '.join(options)})"
+        source = call.format(*(f"${number}" for number in range(1, len(values) + 1)))
         columns = [quote(name) for name in scan.names]
-        relation = runtime.query(connection, f"SELECT {', '.join(columns)} FROM {source}", {}, values)
+        relation = runtime.query(connection, f"FROM {source}", {}, values)
+        is_whole = relation.columns == list(scan.names)
+        if not is_whole:
+            relation = runtime.query(connection, f"SELECT {', '.join(columns)} FROM {source}", {}, values)
         # DuckDB takes Spark's INT96 instants for wall-clock times.
         found = zip(scan.columns, relation.types, strict=False)
         if instants := [
@@ -65,8 +69,8 @@ class DuckDBFiles(Files[Connection]):
         ]:
             for at in instants:
                 columns[at] = f"make_timestamptz(epoch_us({columns[at]})) AS {columns[at]}"
-            relation = runtime.query(connection, f"SELECT {', '.join(columns)} FROM {source}", {}, values)
-        return relation
+            return runtime.query(connection, f"SELECT {', '.join(columns)} FROM {source}", {}, values)
+        return FileScan(relation, call, values) if is_whole else relation
 
     def scan_remote(self, remote: Remote, connection: Connection) -> Relation | None:
         if remote.spark_options is not None:
@@ -113,7 +117,7 @@ class DuckDBFiles(Files[Connection]):
     def batches(self, table: Table, connection: Connection, folder: str) -> Iterator[pa.Table] | None:
         if isinstance(table.handle, pa.Table) or any(has_durations(field.type) for field in table.schema):
             return None
-        return _batches(table.handle, connection)
+        return _batches(runtime.relation_of(table.handle), connection)
 
 
 def _batches(relation: Relation, connection: Connection) -> Iterator[pa.Table]:

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import attrs
 import duckdb
 
 from etlantic.errors import Code, EtlanticError
@@ -28,6 +29,20 @@ _SETTINGS: dict[str, tuple[object, ...]] = {
 }
 _CALL = compile("connection.sql(text, params=values)", "<etlantic query>", "eval")
 _EXECUTE = compile("connection.execute(text, values).fetchall()[0][0]", "<etlantic statement>", "eval")
+
+
+@attrs.frozen(eq=False)
+class FileScan:
+    """A relation over files, and the call that reads them. A statement binds that in half the time."""
+
+    relation: Relation
+    # A table reference, with `{0}`, `{1}`... where its `values` are bound.
+    call: str
+    values: Sequence[Any]
+
+
+def relation_of(handle: Any) -> Any:
+    return handle.relation if isinstance(handle, FileScan) else handle
 
 
 @cache
@@ -86,11 +101,16 @@ def query(connection: Connection, text: str, tables: Mapping[str, Any], values: 
     A table in the database would win, so their names start with `etlantic_`.
     """
     with turn_on(connection):
-        relation: Relation = eval(_CALL, {"connection": connection, "text": text, "values": list(values), **tables})
+        relation: Relation = eval(_CALL, _scope(connection, text, tables, values))
     return relation
 
 
 def statement(connection: Connection, text: str, tables: Mapping[str, Any], values: Sequence[Any] = ()) -> Any:
     """Runs a statement that is not a query, and gives the one value that it reports."""
     with turn_on(connection):
-        return eval(_EXECUTE, {"connection": connection, "text": text, "values": list(values), **tables})
+        return eval(_EXECUTE, _scope(connection, text, tables, values))
+
+
+def _scope(connection: Connection, text: str, tables: Mapping[str, Any], values: Sequence[Any]) -> dict[str, Any]:
+    relations = {name: relation_of(handle) for name, handle in tables.items()}
+    return {"connection": connection, "text": text, "values": list(values), **relations}

@@ -68,6 +68,8 @@ class Planner:
         self.unchecked: dict[Expr, Expr] = {}
         self.expander = Expander(compiler, zone, self._ranges if rewrites else None)
         self._fields: dict[ColumnId, Field] = {}
+        # The physical steps that several others read, and which none of them may absorb.
+        self.shared: set[r.Relation] = set()
 
     def plan(self, definition: Definition, given: Mapping[str, Schema]) -> Program:
         """`given` holds the schema of each input's table."""
@@ -92,6 +94,7 @@ class Planner:
             # Reading a source twice is cheaper than keeping it, and leaves each reader its own pushdown.
             if readers[step] > 1 and not isinstance(draft.base, r.Source):
                 self.settle(draft)
+                self.shared.add(draft.base)
             drafts[step] = draft
         outputs = {port.name: self._output(take(port.relation), port.relation.schema) for port in definition.outputs}
         names = {column: field.name for column, field in self._fields.items()}

@@ -93,6 +93,7 @@ def _keep(planner: Planner, draft: Draft, expanded: Expr) -> Draft:
     if (
         planner.rewrites
         and isinstance(base, r.Filter)
+        and base not in planner.shared
         and not (base.predicate.traits | expanded.traits) & (CAN_FAIL | VOLATILE)
     ):
         expanded = all_of([base.predicate, expanded])
