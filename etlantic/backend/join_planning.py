@@ -6,7 +6,7 @@ from functools import cache
 
 from etlantic.backend.planner import Draft, Planner, plans
 from etlantic.backend.planning import filtered
-from etlantic.catalog.terms import all_of
+from etlantic.catalog.terms import all_of, null
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import (
     CAN_FAIL,
@@ -61,14 +61,17 @@ def _join(planner: Planner, step: r.Join, left: Draft, right: Draft) -> Draft:
     values: dict[ColumnId, Expr] = {}
     inputs, key_columns = [], []
     for draft, logical, position in ((left, step.left, 0), (right, step.right, 1)):
-        own = [draft.values[field.id] for field in logical.schema]
+        # Most columns of a wide table are never read, and would cost a new column at each join.
+        carried = [field for field in logical.schema if field.id in planner.needed] or logical.schema.fields[:1]
+        values.update((field.id, null(field.type)) for field in logical.schema)
+        own = [draft.values[field.id] for field in carried]
         own_keys = planner.expand(draft, [key[position] for key in keys])  # type: ignore[misc]
         distinct = list(dict.fromkeys([*own, *own_keys]))
         renamed = planner.renamed(draft, distinct)
         may_be_absent = step.kind in ("full", ("right", "left")[position])
         fields = [field.with_nullable(True) if may_be_absent else field for field in renamed.schema]
         column = {value: field.ref for value, field in zip(distinct, fields, strict=True)}
-        values.update((field.id, column[value]) for field, value in zip(logical.schema, own, strict=True))
+        values.update((field.id, column[value]) for field, value in zip(carried, own, strict=True))
         inputs.append((renamed, fields))
         key_columns.append([column[key] for key in own_keys])
 

@@ -26,7 +26,7 @@ from etlantic.ir.definition import Definition
 from etlantic.ir.expressions import CAN_FAIL, VOLATILE, ColumnId, Expr, FieldRef, Literal, ParamRef
 from etlantic.ir.schema import Field, Schema
 from etlantic.rewrites.first_rows import keep_first_rows
-from etlantic.rewrites.pruning import prune
+from etlantic.rewrites.pruning import columns_needed, prune
 from etlantic.rewrites.ranges import Ranges, is_exact
 
 
@@ -68,6 +68,8 @@ class Planner:
         self.unchecked: dict[Expr, Expr] = {}
         self.expander = Expander(compiler, zone, self._ranges if rewrites else None)
         self._fields: dict[ColumnId, Field] = {}
+        # The logical columns whose values some step or output may read.
+        self.needed: set[ColumnId] = set()
         # The physical steps that several others read, and which none of them may absorb.
         self.shared: set[r.Relation] = set()
 
@@ -76,6 +78,7 @@ class Planner:
         roots = [output.relation for output in definition.outputs]
         logical = list(r.steps(roots))
         self._require_types(logical)
+        self.needed = columns_needed(logical, roots)
         readers = Counter([*roots, *(source for step in logical for source in step.inputs)])
         drafts: dict[r.Relation, Draft] = {}
 

@@ -109,6 +109,8 @@ class Emitter(ABC, Generic[Native]):
 
     def stage(self, roots: Sequence[Expr], keep: Iterable[str] = ()) -> Staged[Native]:
         """Lowers `roots` over the current columns. Those in `keep` survive every layer."""
+        if all(type(root) is FieldRef for root in roots):
+            return Staged([], [self.column(self.name(root)) for root in roots], 0)
         # A layer seldom takes more than a few levels, so a far deeper expression need not be tried the usual way.
         if not self.too_many_layers(max((root.depth for root in roots), default=0) // 4, len(roots)):
             staged = Stager(self).run(roots, keep)

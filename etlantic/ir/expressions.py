@@ -57,6 +57,8 @@ class Expr:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Expr) or self._hash != other._hash:
             return False
+        if not self.args:
+            return type(self) is type(other) and self._key() == other._key()
         pending, compared = [(self, other)], set()
         while pending:
             a, b = pending.pop()
@@ -99,6 +101,9 @@ class FieldRef(Expr):
     nullable: bool
     states: frozenset[str] = NO_STATES
     traits: ClassVar[int] = READS_ROW  # type: ignore[misc]
+
+    def __attrs_post_init__(self) -> None:
+        _set(self, "_hash", hash(self.id))
 
     def _key(self) -> object:
         return self.id
@@ -218,7 +223,8 @@ def subexpressions(*roots: Expr) -> Iterator[Expr]:
 
 
 def columns_read(*roots: Expr) -> set[ColumnId]:
-    return {node.id for node in subexpressions(*roots) if type(node) is FieldRef}
+    computed = [root for root in roots if root.args]
+    return {node.id for node in (*roots, *(subexpressions(*computed) if computed else ())) if type(node) is FieldRef}
 
 
 def captured(function: Lambda) -> list[Expr]:

@@ -21,9 +21,11 @@ def post_order(roots: Iterable[Node], children: Callable[[Node], Iterable[Node]]
         for node in pending[-1]:
             if node not in seen:
                 seen.add(node)
-                parents.append(node)
-                pending.append(iter(children(node)))
-                break
+                if below := children(node):
+                    parents.append(node)
+                    pending.append(iter(below))
+                    break
+                yield node
         else:
             pending.pop()
             if parents:

@@ -39,6 +39,18 @@ def prune(outputs: Mapping[str, r.Relation]) -> dict[str, r.Relation]:
     return {name: rebuilt[root] for name, root in outputs.items()}
 
 
+def columns_needed(steps: Sequence[r.Relation], outputs: Sequence[r.Relation]) -> set[ColumnId]:
+    """A quick bound, for a plan that is not yet compiled, on the columns whose values matter. Inputs come first."""
+    needed = columns_read(*(value for step in steps for value in step.expressions))
+    needed.update(field.id for output in outputs for field in output.schema)
+    for step in reversed(steps):
+        if isinstance(step, r.Relabel):
+            needed.update(old.id for new, old in zip(step.schema, step.input.schema, strict=True) if new.id in needed)
+        elif isinstance(step, r.Union | r.Distinct):
+            needed.update(field.id for source in step.inputs for field in source.schema)
+    return needed
+
+
 def _trim(step: r.Relation, wanted: set[ColumnId]) -> r.Relation:
     """`step` without the columns that it makes and nobody reads. Rows need at least one column to exist in."""
     match step:

@@ -59,13 +59,13 @@ def read_date(text: Expr) -> Expr:
 
 
 def _read_date(node: Call) -> Expr:
-    def by_fields(text: Expr) -> Expr:
+    def by_fields(text: Expr) -> Ticks:
         year, month, day = (capture(text, _DATE, group) for group in (1, 2, 3))
-        return make_days(number(year), number(month, 1), number(day, 1)).to(t.Date)
+        return make_days(number(year), number(month, 1), number(day, 1))
 
     (text,) = node.args
     usual = call("internal:read_iso", text, whole(_USUAL_DATE), type_literal(t.Date))
-    return call("dtcs:coalesce", usual, by_fields(unless_read(text, usual)))
+    return _or_rarely(Ticks(usual), text, by_fields).to(t.Date)
 
 
 def read_datetime(text: Expr, target: t.Datetime) -> Expr:
