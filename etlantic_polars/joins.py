@@ -15,7 +15,7 @@ from etlantic_polars.relations import Step, staged, translates
 @translates(r.Join)
 def _join(emitter: PolarsEmitter, step: r.Join) -> Step:
     if step.kind == "cross":
-        return lambda left, right: left.join(right, how="cross")
+        return _all_pairs(step)
     if step.keys and step.predicate is None:
         return _on_keys(emitter, step, step.kind)
     matches = _matches(emitter, step)
@@ -45,6 +45,18 @@ def _join(emitter: PolarsEmitter, step: r.Join) -> Step:
     return run
 
 
+def _all_pairs(step: r.Join) -> Step:
+    # Unless it must keep an order, Polars sorts both sides for a later comparison, even if one has a single row.
+    order: Any = "left" if _is_one_row(step.right) else "right" if _is_one_row(step.left) else "none"
+    return lambda left, right: left.join(right, how="cross", maintain_order=order)
+
+
+def _is_one_row(step: r.Relation) -> bool:
+    while isinstance(step, r.Project):
+        step = step.input
+    return isinstance(step, r.Aggregate) and not step.keys
+
+
 def _on_keys(emitter: PolarsEmitter, step: r.Join, how: Any) -> Step:
     null_safe = any(key.null_safe for key in step.keys)
 
@@ -72,7 +84,7 @@ def _on_keys(emitter: PolarsEmitter, step: r.Join, how: Any) -> Step:
 
 def _matches(emitter: PolarsEmitter, step: r.Join) -> Step:
     """The inner join."""
-    pairs: Step = _on_keys(emitter, step, "inner") if step.keys else lambda left, right: left.join(right, how="cross")
+    pairs: Step = _on_keys(emitter, step, "inner") if step.keys else _all_pairs(step)
     if step.predicate is None:
         return pairs
     keep = [*step.left.schema.names, *step.right.schema.names]
