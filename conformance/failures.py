@@ -199,6 +199,13 @@ CASES = [
         }.items()
     ),
     table(
+        "an outer join's condition is not tested on a row that has no pair",
+        lambda t, u: u.join(t, t.a + 1 > 0, "right").filter(u.b > 0),
+        EDGE,
+        rows("b int"),
+        expect=rows("b int, a bigint"),
+    ),
+    table(
         "a guard holds under an aggregate",
         lambda t: t.groupBy((t.a > 0).alias("k")).agg(F.max(F.when(t.a < MAX, t.a + 1)).alias("m")),
         EDGE,

@@ -6,7 +6,8 @@ from functools import cache
 
 from etlantic.backend.planner import Draft, Planner, plans
 from etlantic.backend.planning import filtered
-from etlantic.catalog.terms import all_of, null
+from etlantic.catalog.registry import call
+from etlantic.catalog.terms import all_of, any_of, case, is_null, null
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import (
     CAN_FAIL,
@@ -33,9 +34,11 @@ _DEEP = 4
 def _join(planner: Planner, step: r.Join, left: Draft, right: Draft) -> Draft:
     on_left = {field.id for field in step.left.schema}
 
+    def sides_of(value: Expr) -> set[str]:
+        return {"left" if column in on_left else "right" for column in columns_read(value)}
+
     def side(value: Expr) -> str | None:
-        sides = {"left" if column in on_left else "right" for column in columns_read(value)}
-        return sides.pop() if len(sides) == 1 else None
+        return sides.pop() if len(sides := sides_of(value)) == 1 else None
 
     keys: list[tuple[Expr, Expr, bool]] = []
     rest: list[Expr] = []
@@ -59,7 +62,7 @@ def _join(planner: Planner, step: r.Join, left: Draft, right: Draft) -> Draft:
         rest = [conjunct for conjunct in conjuncts if conjunct in rest or not conjunct.traits & VOLATILE]
 
     values: dict[ColumnId, Expr] = {}
-    inputs, key_columns = [], []
+    inputs, key_columns, witnesses = [], [], []
     for draft, logical, position in ((left, step.left, 0), (right, step.right, 1)):
         # Most columns of a wide table are never read, and would cost a new column at each join.
         carried = [field for field in logical.schema if field.id in planner.needed] or logical.schema.fields[:1]
@@ -73,9 +76,13 @@ def _join(planner: Planner, step: r.Join, left: Draft, right: Draft) -> Draft:
         column = {value: field.ref for value, field in zip(distinct, fields, strict=True)}
         values.update((field.id, column[value]) for field, value in zip(carried, own, strict=True))
         inputs.append((renamed, fields))
+        witnesses += [field.ref for field in carried[:1]]
         key_columns.append([column[key] for key in own_keys])
 
     (a_side, a_fields), (b_side, b_fields) = inputs
+    if step.kind in ("left", "right", "full") and len(witnesses) == 2:
+        one_sided = [part for part in rest if part.traits & CAN_FAIL and len(sides_of(part)) < 2]
+        rest = [_on_pairs_only(part, *witnesses) if part in one_sided else part for part in rest]
     predicate = planner.expander.expand([all_of(rest)], values)[0] if rest else None
     if predicate is not None and predicate.depth > _DEEP:
         a_side, predicate = _computed_before(planner, a_side, predicate)
@@ -85,6 +92,12 @@ def _join(planner: Planner, step: r.Join, left: Draft, right: Draft) -> Draft:
     kind = "cross" if step.kind == "inner" and not pairs and predicate is None else step.kind
     joined = r.Join(schema, a_side, b_side, kind, predicate, tuple(dict.fromkeys(pairs)))
     return Draft(joined, {field.id: values[field.id] for field in step.schema})
+
+
+def _on_pairs_only(condition: Expr, left: Expr, right: Expr) -> Expr:
+    """Reads a column of each side. An engine that can narrow the join would otherwise test rows that have no pair."""
+    nulls = is_null(left), is_null(right)
+    return case(any_of([call("dtcs:eq", *nulls), call("dtcs:not_eq", *nulls)]), condition)
 
 
 def _computed_before(planner: Planner, side: r.Project, predicate: Expr) -> tuple[r.Project, Expr]:

@@ -8,6 +8,9 @@ from typing import Any
 
 from etlantic.backend.formulas import Formula, decimals, numerals
 from etlantic.backend.lowering import Lowering, Op, shared
+from etlantic.catalog.registry import call
+from etlantic.catalog.terms import case
+from etlantic.ir.expressions import Call, Expr
 from etlantic.types.model import Decimal, Float, Integer
 from etlantic.types.promotion import as_decimal
 
@@ -25,6 +28,13 @@ SHARED_MATH = {
 def is_checked(op: Op[Any]) -> bool:
     """Whether the call can fail. If not, its types or constants prove that the engine's plain operator is safe."""
     return op.call.mode != "fail"
+
+
+def first_of_equals(extreme: Call) -> Expr | None:
+    """`greatest` or `least`, for an engine that may take either of 0.0 and -0.0."""
+    if not isinstance(extreme.type, Float):
+        return None
+    return case(*(part for arg in extreme.args for part in (call("dtcs:eq", arg, extreme), arg)))
 
 
 def by_kind(**lowerings: str | Callable[[Op[Any]], Any]) -> Lowering:

@@ -6,7 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from etlantic.backend import Lowering, shared
+from etlantic.backend import Lowering, Rewrite, shared
+from etlantic.backend.numbers import first_of_equals
 from etlantic.ir.expressions import READS_ROW
 from etlantic_polars.checks import raising
 from etlantic_polars.expressions import PolarsOp, direct, repeating
@@ -48,13 +49,12 @@ def _extreme(horizontal: Callable[..., pl.Expr], nan_wins: bool) -> Lowering:
     def lower(op: PolarsOp) -> pl.Expr:
         if op.type.is_nested:
             return pl.list(*op.args).list.max() if nan_wins else pl.list(*op.args).list.min()
-        if op.type.kind != "float":
+        if op.type.kind != "float" or not nan_wins:
             return horizontal(op.args)
+        # Polars skips NaN, which is the greatest float everywhere else.
         args = op.bound
-        best = op.bind(horizontal(args))
-        # Polars skips NaN, which is the greatest float everywhere else, and takes either of 0.0 and -0.0.
-        nans = [pl.when(arg.is_nan()).then(arg) for arg in args if nan_wins]
-        return pl.coalesce(*nans, *(pl.when(arg == best).then(arg) for arg in args))
+        nan = op.literal(float("nan"), op.type)
+        return pl.when(pl.any_horizontal(arg.is_nan() for arg in args)).then(nan).otherwise(horizontal(args))
 
     return lower
 
@@ -85,8 +85,8 @@ LOWERINGS: dict[str, Lowering] = {
     "dtcs:is_null": direct(pl.Expr.is_null),
     "dtcs:case_when": _case_when,
     "dtcs:coalesce": direct(pl.coalesce),
-    "etlantic:greatest": _extreme(pl.max_horizontal, nan_wins=True),
-    "etlantic:least": _extreme(pl.min_horizontal, nan_wins=False),
+    "etlantic:greatest": Rewrite(first_of_equals, _extreme(pl.max_horizontal, nan_wins=True)),
+    "etlantic:least": Rewrite(first_of_equals, _extreme(pl.min_horizontal, nan_wins=False)),
     "internal:in_constants": _in_constants,
     "internal:check": _check,
     # Adding zero would be optimised away.

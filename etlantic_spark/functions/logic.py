@@ -1,4 +1,5 @@
-from etlantic.backend import STANDARD_LOGIC, Lowering, checks
+from etlantic.backend import STANDARD_LOGIC, Lowering, Rewrite, checks
+from etlantic.backend.numbers import first_of_equals
 from etlantic.backend.sql.expressions import nan_safe_comparisons
 
 LOWERINGS: dict[str, Lowering] = {
@@ -6,7 +7,7 @@ LOWERINGS: dict[str, Lowering] = {
     **nan_safe_comparisons("0F"),
     # Each implicit cast would cost one of the analyser's 100 iterations.
     **checks("CAST(raise_error({marker}) AS {type})"),
-    "etlantic:greatest": "greatest({args})",
-    "etlantic:least": "least({args})",
+    "etlantic:greatest": Rewrite(first_of_equals, "greatest({args})"),
+    "etlantic:least": Rewrite(first_of_equals, "least({args})"),
     "internal:group_key": "({0} + CAST(0 AS {type}))",
 }
