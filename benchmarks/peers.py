@@ -21,7 +21,8 @@ def ibis(folder):
     import ibis
     from ibis import _
 
-    t, net = tables(folder, ibis.duckdb.connect().read_parquet), _.l_extendedprice * (1 - _.l_discount)
+    backend = ibis.duckdb.connect()
+    t, net = tables(folder, backend.read_parquet), _.l_extendedprice * (1 - _.l_discount)
 
     def q01():
         sums = [_.l_quantity, _.l_extendedprice, net, net * (1 + _.l_tax)]
@@ -55,7 +56,8 @@ def ibis(folder):
         lines = t.lineitem.filter(year, _.l_discount.between(LOW, HIGH), _.l_quantity < 24)
         return lines.aggregate(revenue=(_.l_extendedprice * _.l_discount).sum())
 
-    return lambda job: {"q01": q01, "q03": q03, "q06": q06}[job]().to_pyarrow()
+    # Ibis gives a product its operands' scale, so its own conversion to Arrow fails on these results.
+    return lambda job: backend.con.sql(backend.compile({"q01": q01, "q03": q03, "q06": q06}[job]())).to_arrow_table()
 
 
 def narwhals(folder):
