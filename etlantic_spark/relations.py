@@ -16,6 +16,12 @@ class SparkEmitter(SqlEmitter):
     lambdas = types.LAMBDAS
     # Binding a value costs a struct, and some of the analyser's 100 rounds.
     repeats_in_lambdas = 40
+    # Spark takes twice as long to compile each further nested check, as it looks for common subexpressions.
+    max_chain = 100
+
+    def kept_apart(self, value: str) -> str:
+        # Only a nondeterministic column stays out of later projections and filters.
+        return f"CASE WHEN spark_partition_id() >= 0 THEN {value} END"
 
     def too_many_layers(self, layers: int, width: int) -> bool:
         # Analysis time grows faster than the number of projections, and the JVM's stack is finite.

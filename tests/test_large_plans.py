@@ -41,6 +41,16 @@ def test_a_thousand_checked_steps_overwrite_one_column(engine):
     assert caught.value.code == Code.OVERFLOW
 
 
+@pytest.mark.parametrize("filtered", [False, True])
+def test_spark_generates_code_for_a_long_chain_of_checks(spark, filtered):
+    """Spark interprets a plan over local rows, but compiles one over a range or a file."""
+    frame = et.frame(spark.range(3))
+    for _ in range(60):
+        frame = frame.withColumn("id", F.col("id") + 1)
+        frame = frame.filter(F.col("id") != 1) if filtered else frame
+    assert sorted(frame.collect()) == [(60,), (61,), (62,)][filtered:]
+
+
 def test_a_thousand_checked_steps_each_add_a_column(engine):
     frame = et.frame([{"c0": 5}], engine=engine)
     for step in range(1, 1001):

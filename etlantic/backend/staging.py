@@ -20,6 +20,7 @@ from etlantic.ir.expressions import (
     READS_ROW,
     VOLATILE,
     Call,
+    ColumnId,
     Expr,
     FieldRef,
     Lambda,
@@ -33,6 +34,8 @@ from etlantic.types.model import Map, Null
 
 # A larger expression is cut into columns.
 MAX_SIZE = 600
+# In a chain of calls, a check counts as this many.
+_CHECK_LINKS = 12
 # Where no column can be added (a join's condition), a larger expression is refused.
 MAX_INLINE_SIZE = 500_000
 # Null tests and their conjunctions cost less to repeat than to keep.
@@ -52,11 +55,15 @@ class Emitter(ABC, Generic[Native]):
     has_closures = True
     # Inside a lambda, a value up to this size is repeated instead of bound.
     repeats_in_lambdas = 0
+    # For an engine that inlines columns: how long a chain of calls may get, across them, before it is `kept_apart`.
+    max_chain: int | None = None
 
     def __init__(self, compiler: Compiler[Any], program: Program) -> None:
         self.engine, self.program, self._lowerings = compiler.name, program, compiler.lowerings
         self._temporaries = count()
         self._sites: dict[Call, str] = {}
+        # The length of the chain behind each computed column.
+        self.chains: dict[ColumnId, int] = {}
 
     @abstractmethod
     def column(self, name: str) -> Native: ...
@@ -103,6 +110,10 @@ class Emitter(ABC, Generic[Native]):
         assert isinstance(column, FieldRef)
         return self.program.names[column.id]
 
+    def kept_apart(self, value: Native) -> Native:
+        """The value of a column that ends a long chain, in a form that the engine will not inline."""
+        return value
+
     def too_many_layers(self, layers: int, width: int) -> bool:
         """Whether small values should be repeated instead of kept, for a projection of `width` columns."""
         return False
@@ -110,13 +121,14 @@ class Emitter(ABC, Generic[Native]):
     def stage(self, roots: Sequence[Expr], keep: Iterable[str] = ()) -> Staged[Native]:
         """Lowers `roots` over the current columns. Those in `keep` survive every layer."""
         if all(type(root) is FieldRef for root in roots):
-            return Staged([], [self.column(self.name(root)) for root in roots], 0)
+            chains = [self.chains.get(root.id, 0) for root in roots if type(root) is FieldRef]
+            return Staged([], [self.column(self.name(root)) for root in roots], 0, chains)
         # A layer seldom takes more than a few levels, so a far deeper expression need not be tried the usual way.
         if not self.too_many_layers(max((root.depth for root in roots), default=0) // 4, len(roots)):
-            staged = Stager(self).run(roots, keep)
+            staged = Stager(self, max_chain=self.max_chain).run(roots, keep)
             if not self.too_many_layers(len(staged.layers), len(roots)):
                 return staged
-        return Stager(self, repeatable=MAX_SIZE // 2).run(roots, keep)
+        return Stager(self, repeatable=MAX_SIZE // 2, max_chain=self.max_chain).run(roots, keep)
 
     def inline(self, root: Expr, order: Sequence[SortKey] = (), window: Any = None) -> Native:
         """Lowers `root` without temporary columns. `order` and `window` describe an aggregate's rows; see `Op`."""
@@ -131,6 +143,7 @@ class Staged(Generic[Native]):
     # The lowered roots, over the last layer's columns.
     values: list[Native]
     depth: int
+    chains: list[int]
 
 
 @attrs.define
@@ -143,15 +156,23 @@ class _Term(Generic[Native]):
     depth: int = 0
     cheap: bool = True
     holds_check: bool = False
+    chain: int = 0
 
 
 class Stager(Generic[Native]):
     def __init__(
-        self, emitter: Emitter[Native], *, layered: bool = True, repeatable: int = 0, order: Sequence[SortKey] = ()
+        self,
+        emitter: Emitter[Native],
+        *,
+        layered: bool = True,
+        repeatable: int = 0,
+        order: Sequence[SortKey] = (),
+        max_chain: int | None = None,
     ) -> None:
         self.emitter, self._layered, self._repeatable = emitter, layered, repeatable
         self._order = [(emitter.column(emitter.name(key.value)), key.descending, key.nulls_first) for key in order]
         self.window: Any = None
+        self._max_chain = max_chain
         self._terms: dict[Expr, _Term[Native]] = {}
         self._layers: list[dict[str, _Term[Native]]] = []
         self._temporary = emitter.column
@@ -176,11 +197,16 @@ class Stager(Generic[Native]):
                 continue
             worth_keeping = node.traits & (READS_ROW | CAN_FAIL) or term.size > _LARGE_CONSTANT
             repeated = uses[node] > 1 and term.size > self._repeatable and worth_keeping
-            if repeated or node.own_traits & VOLATILE or term.depth >= self.emitter.max_depth or term.size > MAX_SIZE:
+            if self._max_chain and term.chain >= self._max_chain:
+                self._terms[node] = self._spill(
+                    attrs.evolve(term, native=self.emitter.kept_apart(term.native), chain=0)
+                )
+            elif repeated or node.own_traits & VOLATILE or term.depth >= self.emitter.max_depth or term.size > MAX_SIZE:
                 self._terms[node] = self._spill(term)
         finals = [self._terms[root] for root in roots]
         depth = max((term.depth for term in finals), default=0)
-        return Staged(self._finish(finals, keep), [term.native for term in finals], depth)
+        values, chains = [term.native for term in finals], [term.chain for term in finals]
+        return Staged(self._finish(finals, keep), values, depth, chains)
 
     def _operands(self, node: Expr) -> Sequence[Expr]:
         """What is lowered before `node`. Of a lambda, that is the parts which are the same for every element."""
@@ -223,7 +249,7 @@ class Stager(Generic[Native]):
         if isinstance(node, FieldRef):
             name = emitter.name(node)
             self._inputs[name] = None
-            return _Term(emitter.column(name), reads=frozenset((name,)))
+            return _Term(emitter.column(name), reads=frozenset((name,)), chain=emitter.chains.get(node.id, 0))
         if isinstance(node.type, Map) and node.type.key is Null:
             raise EtlanticError(Code.WRONG_TYPE, "An empty map needs a type, as in .cast('map<string,int>').")
         if isinstance(node, Literal | ParamRef):
@@ -245,6 +271,7 @@ class Stager(Generic[Native]):
         term = self._over_operands(native)
         term.cheap = node.function in _CHEAP and term.size < _CHEAP_SIZE and all(arg.cheap for arg in self._args)
         term.holds_check = holds_check
+        term.chain += _CHECK_LINKS if node.own_traits & CAN_FAIL else 1
         if term.size > MAX_INLINE_SIZE:
             raise EtlanticError(
                 Code.LIMIT_EXCEEDED, "A join condition is too large. Compute its parts with withColumn first."
@@ -253,19 +280,19 @@ class Stager(Generic[Native]):
 
     def _over_operands(self, native: Native) -> _Term[Native]:
         """A term that may use any argument or bound value of the current call."""
-        level = depth = size = 0
+        level = depth = size = chain = 0
         reads: frozenset[str] = frozenset()
         for term in self._args + self._bound:
             level, depth, size = max(level, term.level), max(depth, term.depth), size + term.size
-            reads |= term.reads
-        return _Term(native, level, reads, self.emitter.size(native, size), depth + 1, cheap=False)
+            reads, chain = reads | term.reads, max(chain, term.chain)
+        return _Term(native, level, reads, self.emitter.size(native, size), depth + 1, cheap=False, chain=chain)
 
     def _spill(self, term: _Term[Native]) -> _Term[Native]:
         name = self.emitter.temporary()
         while len(self._layers) <= term.level:
             self._layers.append({})
         self._layers[term.level][name] = term
-        return _Term(self._temporary(name), term.level + 1, frozenset((name,)))
+        return _Term(self._temporary(name), term.level + 1, frozenset((name,)), chain=term.chain)
 
     def _let(self, term: _Term[Native], force: bool) -> _Term[Native]:
         """Binds a value inside the expression if the engine can, and if it is worth it."""

@@ -117,6 +117,7 @@ class QueryBuilder:
 
     def visit_project(self, step: r.Project, query: Query) -> Query:
         staged = self.emitter.stage(step.values)
+        self.emitter.chains.update((field.id, chain) for field, chain in zip(step.schema, staged.chains, strict=True))
         columns = [_aliased(value, field.name) for value, field in zip(staged.values, step.schema, strict=True)]
         return self.select(self.layered(query, staged), columns, staged.depth)
 
