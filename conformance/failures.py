@@ -195,7 +195,7 @@ CASES = [
         for name, build in {
             "a null length": lambda t: F.left((t.a + 1).cast("string"), t.n),
             "a null key": lambda t: F.map_contains_key(F.create_map(F.lit("a"), t.a + 1), t.key),
-            "a negative offset": lambda t: F.get(F.array(t.a + 1), -2),
+            "a negative offset": lambda t: F.get(F.split((t.a + 1).cast("string"), "0"), -2),
         }.items()
     ),
     table(

@@ -11,6 +11,16 @@ def round_trip(plan):
     return et.load_plan(plan.to_json())
 
 
+@pytest.fixture(autouse=True)
+def spark_generates_code(spark):
+    """As it does for a file. It would interpret a plan over local rows, and skip most of its optimiser."""
+    spark.conf.set(
+        "spark.sql.optimizer.excludedRules", "org.apache.spark.sql.catalyst.optimizer.ConvertToLocalRelation"
+    )
+    yield
+    spark.conf.unset("spark.sql.optimizer.excludedRules")
+
+
 @pytest.mark.parametrize(("other", "count"), [("polars", 400), ("spark", 40)])
 def test_engines_agree_on_generated_plans(other, count, engines):
     """DuckDB runs each plan after a JSON round trip, so that is compared too."""
