@@ -151,6 +151,12 @@ CASES = [
         expect=rows("a bigint"),
     ),
     table(
+        "an operand beside a branch that is never taken is never computed",
+        lambda t: t.filter(t.a + 1 < F.when(F.lit(False), t.a)),
+        EDGE,
+        expect=rows("a bigint"),
+    ),
+    table(
         "an operand beside a constant null column is never computed",
         lambda t: t.withColumn("n", F.get(F.lit([1]), 5)).select(F.try_add(t.a + 1, F.col("n")).alias("x")),
         rows("a bigint", MAX),

@@ -20,7 +20,7 @@ from functools import partial
 
 from etlantic.catalog.registry import FUNCTIONS, Function, literal
 from etlantic.catalog.terms import all_of, is_null, is_true, negate
-from etlantic.ir.expressions import CAN_FAIL, READS_ROW, Call, ColumnId, Expr, Lambda, columns_read
+from etlantic.ir.expressions import CAN_FAIL, READS_ROW, Call, ColumnId, Expr, FieldRef, Lambda, subexpressions
 from etlantic.ir.walk import Recursion
 from etlantic.types.model import Boolean
 
@@ -67,6 +67,7 @@ def _stops_at_null(entry: Function) -> bool:
     return entry.passes_nulls or entry.evaluation == "until_null"
 
 
+_LOGIC = ("until_true", "until_false")
 _UNDECIDED: dict[str, Callable[[Expr], Expr]] = {
     "until_present": is_null,
     "until_true": _is_not_true,
@@ -108,14 +109,33 @@ def visit_arguments(
 
 def _reading_order(node: Call, entry: Function, columns: Mapping[ColumnId, Expr] | None) -> Sequence[int]:
     positions = range(len(node.args))[:: -1 if entry.evaluation == "divisor_first" else 1]
-    is_logic = entry.evaluation in ("until_true", "until_false")
+    is_logic = entry.evaluation in _LOGIC
     if not (node.traits & CAN_FAIL and (is_logic or _stops_at_null(entry))):
         return positions
 
-    def is_deciding_constant(position: int) -> bool:
+    def may_decide(position: int) -> bool:
         arg = node.args[position]
-        if not (is_logic or arg.nullable) or type(arg) is Lambda or arg.variables or arg.traits & ~READS_ROW:
-            return False
-        return not (arg.traits if columns is None else any(columns[column].traits for column in columns_read(arg)))
+        return (is_logic or arg.nullable) and not arg.traits & ~READS_ROW and _may_be_folded(arg, columns)
 
-    return sorted(positions, key=is_deciding_constant, reverse=True)
+    return sorted(positions, key=may_decide, reverse=True)
+
+
+def _may_be_folded(root: Expr, columns: Mapping[ColumnId, Expr] | None) -> bool:
+    """Whether an engine may find that `root` is the same on every row. In a decomposition, only a constant is."""
+    if columns is None or type(root) is Lambda or root.variables:
+        return not root.traits and type(root) is not Lambda
+    folded: set[Expr] = set()
+    for node in subexpressions(root):
+        if not isinstance(node, Call):
+            is_folded = not (columns[node.id] if type(node) is FieldRef else node).traits
+        elif node.function == "dtcs:case_when":
+            nulls = (value in folded and value.nullable for value in (*node.args[1::2], node.args[-1]))
+            is_folded = not folded.isdisjoint(node.args[:-1:2]) or all(nulls)
+        elif (entry := FUNCTIONS[node.function]).evaluation in _LOGIC:
+            is_folded = not folded.isdisjoint(node.args)
+        else:
+            beside_null = entry.passes_nulls and any(arg.nullable and arg in folded for arg in node.args)
+            is_folded = beside_null or not node.traits or folded.issuperset(node.args)
+        if is_folded:
+            folded.add(node)
+    return root in folded

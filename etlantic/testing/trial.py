@@ -16,7 +16,7 @@ from etlantic.runtime.arrow import as_declared
 from etlantic.runtime.execution import run_definition
 from etlantic.testing.comparison import same_type
 from etlantic.types.arrow import from_arrow_type
-from etlantic.types.model import stored_type
+from etlantic.types.model import DataType, stored_type
 from etlantic.types.values import conform
 from etlantic.wire.plan import Plan
 
@@ -60,8 +60,13 @@ class Bench:
             if not same_type(from_arrow_type(theirs), stored_type(field.type)):
                 raise WrongType(f"the engine gave {theirs} where the plan has {field.type}")
         data = as_declared(raw, schema)
-        columns = [
-            [conform(value, field.type) for value in column.to_pylist()]
-            for field, column in zip(schema, data.columns, strict=True)
-        ]
+        columns = [_canonical(column, field.type) for field, column in zip(schema, data.columns, strict=True)]
         return list(zip(*columns, strict=True)) if columns else [()] * data.num_rows
+
+
+def _canonical(column: Any, of: DataType) -> list[Any]:
+    try:
+        return [conform(value, of) for value in column.to_pylist()]
+    except OverflowError:
+        # Python has no year past 9999, so such dates are compared as counts of days or microseconds.
+        return list(column.cast(f"int{column.type.bit_width}").to_pylist())
