@@ -19,7 +19,6 @@ from etlantic.files.reading.columnar import ColumnarFiles
 from etlantic.files.reading.locate import Located, locate
 from etlantic.files.reading.partitions import Partitions, read_partitions
 from etlantic.files.reading.reader import Reader
-from etlantic.files.reading.textual import TextFiles
 from etlantic.files.tables import scanned, stored
 from etlantic.ir.schema import Schema
 
@@ -34,6 +33,8 @@ def open_file(file: File, contract: Schema | None, compiler: Compiler[Any], conn
             file.refuse_options_but({"format"}, f"reading {located.format}")
             reader: Reader = ColumnarFiles(located, contract)
         else:
+            from etlantic.files.reading.textual import TextFiles
+
             file.refuse_options_but(
                 _TEXT_OPTIONS | (_CSV_OPTIONS if located.is_delimited else set()), f"reading {located.format}"
             )

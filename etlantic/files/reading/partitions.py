@@ -12,9 +12,6 @@ import pyarrow as pa
 from etlantic.errors import Code, EtlanticError
 from etlantic.files.options import File
 from etlantic.files.reading.locate import Located
-from etlantic.files.text import inference
-from etlantic.files.text.cells import read_cell
-from etlantic.files.text.spelling import Spelling
 from etlantic.ir.schema import Field, Schema
 from etlantic.types import model as t
 from etlantic.types.arrow import to_arrow_type
@@ -54,6 +51,13 @@ class Partitions:
 def read_partitions(located: Located, file: File, contract: Schema | None) -> Partitions:
     found = located.partitions
     keys = list(dict.fromkeys(key for folders in found for key in folders))
+    if not keys:
+        return Partitions((), ((),) * len(found), True)
+    # These load Arrow's compute kernels, which a plain Parquet file does not need.
+    from etlantic.files.text import inference
+    from etlantic.files.text.cells import read_cell
+    from etlantic.files.text.spelling import Spelling
+
     plain = all(list(folders) == keys for folders in found) and all(re.fullmatch(r"\w+", key, re.ASCII) for key in keys)
     fields, columns = [], []
     spelling = Spelling(File(file.path, date_order=file.date_order, time_zone=file.time_zone or "UTC"))
@@ -73,5 +77,5 @@ def read_partitions(located: Located, file: File, contract: Schema | None) -> Pa
         plain = plain and kind.kind in _PLAIN and all(re.fullmatch(_PLAIN[kind.kind], text) for text in values)
         fields.append(Field(key, kind if kind is not t.Null else t.String))
         columns.append([None if text is None else values[text] for text in texts])
-    rows = tuple(zip(*columns, strict=True)) if columns else ((),) * len(found)
-    return Partitions(tuple(fields), rows, plain and (not keys or located.has_only_partition_folders))
+    rows = tuple(zip(*columns, strict=True))
+    return Partitions(tuple(fields), rows, plain and located.has_only_partition_folders)
