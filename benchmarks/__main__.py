@@ -70,7 +70,7 @@ def overhead_ratios(engines):
             )
         for adding, words in ((True, "adding columns"), (False, "overwriting one")):
             long, short = (partial(overhead.build_and_compile, engine, steps, adding) for steps in (1000, 100))
-            yield f"1,000 steps over 100, {words}, {engine}", ratio(long, short, 5)
+            yield f"1,000 steps over 100, {words}, {engine}", ratio(long, short, 15)
     if "spark" in engines:
         from pyspark.sql import SparkSession, functions
 
@@ -84,7 +84,7 @@ def overhead_ratios(engines):
                 return overhead.chain(numbers, functions, 200, adding).toArrow()
 
             assert same_result(ours(), theirs())
-            yield f"Plain PySpark over ETLantic, 200 steps, {words}", ratio(theirs, ours, 2)
+            yield f"Plain PySpark over ETLantic, 200 steps, {words}", ratio(theirs, ours, 5)
     yield (
         "`import etlantic` over `import polars`",
         ratio(partial(overhead.importing, "etlantic"), partial(overhead.importing, "polars"), 7),

@@ -212,6 +212,12 @@ CASES = [
         expect=rows("b int, a bigint"),
     ),
     table(
+        "a pivot computes nothing for a value that is not listed",
+        lambda t: t.groupBy().pivot("k", ["x"]).agg(F.sum(t.a + 1)),
+        rows("k string, a bigint", ("x", 1), ("y", MAX)),
+        expect=rows("x bigint", 2),
+    ),
+    table(
         "a guard holds under an aggregate",
         lambda t: t.groupBy((t.a > 0).alias("k")).agg(F.max(F.when(t.a < MAX, t.a + 1)).alias("m")),
         EDGE,

@@ -10,10 +10,10 @@ from etlantic.analysis import relations
 from etlantic.analysis.checks import require_scalar
 from etlantic.analysis.nullability import renullable
 from etlantic.catalog.registry import call, cast, literal
-from etlantic.catalog.terms import case, null
+from etlantic.catalog.terms import any_of, case, null
 from etlantic.errors import Code, EtlanticError
 from etlantic.ir import relations as r
-from etlantic.ir.expressions import AGGREGATES, Call, Expr, FieldRef, Literal, subexpressions, substitute
+from etlantic.ir.expressions import AGGREGATES, CAN_FAIL, Call, Expr, FieldRef, Literal, subexpressions, substitute
 from etlantic.ir.schema import Field, Schema
 from etlantic.types import model as t
 from etlantic.types.promotion import common_type
@@ -113,6 +113,9 @@ def pivot(
     # As in Spark, numbers are aggregated first and then spread, so a pair that has no rows is null even for a count.
     spread_after = all(value.type.is_numeric or value.type is t.Boolean for _, value in columns)
     if spread_after:
+        listed = any_of(call("dtcs:null_safe_eq", by, cast(category, by.type)) for _, category in categories)
+        guarded = [(field, _failing_only_where(listed, value)) for field, value in columns]
+        columns = [(field.with_nullable(value.nullable), value) for field, value in guarded]
         relation = relations.aggregate(relation, [*keys, (Field.of("_pivot", by), by)], columns)
         own = [(field, field.ref) for field in relation.schema]
         keys, by, columns = own[: len(keys)], own[len(keys)][1], own[len(keys) + 1 :]
@@ -123,6 +126,16 @@ def pivot(
             cell = call("etlantic:max", case(matches, value)) if spread_after else _only_where(matches, value)
             cells.append((Field.of(label if len(columns) == 1 else f"{label}_{field.name}", cell), cell))
     return relations.aggregate(relation, keys, cells)
+
+
+def _failing_only_where(listed: Expr, value: Expr) -> Expr:
+    """Engines differ in whether they aggregate the categories that are then dropped, so those must not fail."""
+    guarded: dict[Expr, Expr] = {
+        node: call(node.function, *(case(listed, arg) if arg.traits & CAN_FAIL else arg for arg in node.args))
+        for node in _aggregates_in(value)
+        if any(arg.traits & CAN_FAIL for arg in node.args)
+    }
+    return renullable(substitute(value, guarded)) if guarded else value
 
 
 def _only_where(matches: Expr, value: Expr) -> Expr:

@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -28,7 +30,8 @@ def test_engines_agree_on_generated_plans(other, count, engines):
     @settings(
         max_examples=count, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
     )
-    @given(st.randoms(use_true_random=True))
+    # Hypothesis would also draw its seeds from the constants of whichever modules are loaded.
+    @given(st.sampled_from(range(count)).map(Random))
     def check(random):
         found = disagreement(generate(random), ["duckdb", other], round_trip)
         assert found is None, found
