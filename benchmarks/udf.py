@@ -5,17 +5,14 @@ does the same in plain Python, and against the calls alone, on a list that is re
 """
 
 import argparse
-import json
-import resource
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+
+from benchmarks.measures import apart, least_seconds, peak_megabytes
 
 ROUNDS = 5
 PIECE = 100_000
@@ -50,12 +47,6 @@ def job(engine, name, path):
     return lambda: spark.read.parquet(path).agg(F.max(F.udf(function, kind)(column))).first()[0]
 
 
-def seconds(run):
-    start = time.process_time()
-    run()
-    return time.process_time() - start
-
-
 def ratios(engine, name, path):
     """Processor time, the least of some rounds that take turns."""
     function, column, _ = FUNCTIONS[name]
@@ -66,18 +57,13 @@ def ratios(engine, name, path):
 
     runs = (job(engine, name, path), loop, lambda: [function(value) for value in ready])
     assert runs[0]() == loop()
-    ours, plain, calls = map(min, zip(*(list(map(seconds, runs)) for _ in range(ROUNDS)), strict=True))
+    ours, plain, calls = least_seconds(runs, ROUNDS)
     return ours / plain, ours / calls
 
 
 def peak(engine, name, path):
     job(engine, name, path)()
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-
-def apart(measure, *args):
-    code = f"from benchmarks.udf import *; print(json.dumps({measure.__name__}(*sys.argv[1:])))"
-    return json.loads(subprocess.run([sys.executable, "-c", code, *args], check=True, stdout=subprocess.PIPE).stdout)
+    return peak_megabytes()
 
 
 def main():

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from etlantic import types
 from etlantic.authoring.notes import Alias, Unchecked
 from etlantic.authoring.ports import Input, InvalidOutput, Output, Parameter, SideOutput
+from etlantic.authoring.rejects import Rejects, rejects
 from etlantic.authoring.running import compile, frame, run
 from etlantic.authoring.transformation import Transformation, transformation
 from etlantic.errors import EtlanticError
@@ -29,11 +30,13 @@ if TYPE_CHECKING:
     from etlantic.loads.incremental import Incremental
     from etlantic.loads.materializing import materialize, write
     from etlantic.runtime.report import RunReport
+    from etlantic.stores.outbox.outbox import Outbox
     from etlantic.stores.table import Table
 else:
     # A program that only defines jobs needs none of these, and one that runs saved plans needs no functions.
     _WHEN_USED = {
         "Incremental": "loads.incremental",
+        "Outbox": "stores.outbox.outbox",
         "RunReport": "runtime.report",
         "Table": "stores.table",
         "materialize": "loads.materializing",
@@ -68,10 +71,12 @@ __all__ = [
     "InvalidOutput",
     "Limits",
     "Missing",
+    "Outbox",
     "Output",
     "Parameter",
     "Plan",
     "ReadRequest",
+    "Rejects",
     "Row",
     "RunReport",
     "SecretValue",
@@ -88,6 +93,7 @@ __all__ = [
     "functions",
     "load_plan",
     "materialize",
+    "rejects",
     "run",
     "sql",
     "transformation",

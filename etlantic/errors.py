@@ -152,6 +152,54 @@ class Code(StrEnum):
     BAD_INCREMENT = 603, "invalid-runtime-input", "What is new in an input cannot be told", "Follow the message"
     STORE_BUSY = 604, "runtime-error", "Another run or program has the store", "Close it, or wait longer"
     STORE_FAILED = 605, "runtime-error", "The store itself failed", "Check its disk and connection, and run again"
+    BAD_PUSH = 620, "invalid-runtime-input", "A push or an outbox cannot be used so", "Follow the message"
+
+    # 61x: blueprints
+    BAD_BLUEPRINT = 610, "invalid-interface", "A blueprint is declared or called wrongly", "Follow the message"
+    BAD_CREDENTIAL = 611, "invalid-runtime-input", "A credential is absent or refused", "Set the variable, or renew it"
+    HTTP_FAILED = 612, "runtime-error", "A request failed, after any retries", "Check the API, and run again"
+    BAD_PAGE = (
+        613,
+        "invalid-runtime-input",
+        "A page is not JSON, is cut short, has the wrong shape or is too large",
+        "Check what the API answers, and what the fetch returns",
+    )
+    REPEATED_CURSOR = (
+        614,
+        "runtime-error",
+        "An API's pages go round in a circle",
+        "Check what the fetch gives as `next`",
+    )
+    JOB_TIMED_OUT = 615, "runtime-error", "An API's job was not done in time", "Run again, or raise `poll_timeout`"
+
+    # 7xx: playbooks
+    BAD_PLAYBOOK = 701, "invalid-plan", "A playbook is not written as the grammar asks", "Mend each listed line"
+    UNKNOWN_IN_PLAYBOOK = (
+        702,
+        "unresolved-reference",
+        "A playbook names a step, label, tool or value that is not there, or has a step that nothing leads to",
+        "Use a name that the message offers, or add an arc",
+    )
+    BAD_TEMPLATE = 703, "invalid-expression", "A template is malformed, or fails on its values", "Mend the template"
+    UNFIT_TASKS = (
+        704,
+        "incompatible-contract",
+        "What one `transform` task writes does not fit the contract of a task that reads it",
+        "Mend either contract",
+    )
+    BAD_OPTION = 705, "invalid-runtime-input", "A task's option has a value that its tool cannot take", "Mend the value"
+    TASK_FAILED = 706, "runtime-error", "A task's tool failed", "Mend the cause, or add a rule that retries"
+    STATE_FAILED = (
+        720,
+        "runtime-error",
+        "The database of playbook runs cannot be used",
+        "Check `--state` and its server",
+    )
+    BAD_RUN = 721, "invalid-runtime-input", "No such run is there, or it cannot do what is asked", "Check the id"
+    ENDLESS = 722, "runtime-error", "A playbook went past one of its limits", "End the cycle, or raise `limits`"
+    TIMED_OUT = 723, "runtime-error", "A signal or a sub-playbook did not come in time", "Raise `timeout`, or route it"
+    BAD_RESULT = 724, "runtime-error", "A stored result is gone or changed", "Restore it, or begin a new run"
+    BAD_SCHEDULE = 725, "invalid-runtime-input", "A schedule is malformed, or is not there", "Follow the message"
 
 
 class Origin(NamedTuple):

@@ -27,6 +27,7 @@ from etlantic.backend import (
     parameter_value,
     regex,
     sql,
+    tables,
 )
 from etlantic_duckdb import runtime, types
 from etlantic_duckdb.files import DuckDBFiles
@@ -39,7 +40,6 @@ from etlantic_duckdb.runtime import Bound, Connection, FileScan, Relation
 from etlantic_duckdb.structs import (
     durations_as_microseconds,
     has_durations,
-    quote,
     strings_in,
     with_each_string,
     with_user_names,
@@ -60,15 +60,15 @@ class DuckDBExecutable(Executable[Connection]):
         return "\n\n".join(f"-- {name!r}\n{statement.render()};" for name, statement in self._statements.items())
 
     def build(self, inputs: Mapping[str, Any], values: Mapping[str, Any], connection: Connection) -> dict[str, Any]:
-        tables = {name: inputs[port] for port, name in self._tables.items()}
+        given = {name: inputs[port] for port, name in self._tables.items()}
 
         def run(statement: sql.Statement) -> Relation | runtime.Unbound:
             bound = Bound(types.bindable(parameter_value(slot, values), slot.type) for slot in statement.parameters)
             scans = {
-                name: scan.call(bound) for name in statement.tables if isinstance(scan := tables.get(name), FileScan)
+                name: scan.call(bound) for name in statement.tables if isinstance(scan := given.get(name), FileScan)
             }
             text = statement.render(lambda name: scans.get(name) or sql.aliased(name))
-            return runtime.deferred_query(connection, text, tables, bound)
+            return runtime.deferred_query(connection, text, given, bound)
 
         return {name: run(statement) for name, statement in self._statements.items()}
 
@@ -180,7 +180,7 @@ class DuckDBCompiler(Compiler[Connection]):
                 Code.UNSUPPORTED, "DuckDB cannot give a column an empty name, or one with NUL. Rename it."
             )
         columns = [
-            f"{with_user_names(_column(at), field.type)} AS {quote(field.name)}"
+            f"{with_user_names(_column(at), field.type)} AS {tables.quote(field.name)}"
             for at, field in enumerate(table.schema)
         ]
         return self._select(table, columns, connection)

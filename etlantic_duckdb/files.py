@@ -11,11 +11,11 @@ import duckdb
 import pyarrow as pa
 
 from etlantic import types as t
-from etlantic.backend import COMMON_TRAITS, Abilities, Files, Scan, Sink, Table
+from etlantic.backend import COMMON_TRAITS, Abilities, Files, Scan, Sink, Table, tables
 from etlantic_duckdb import runtime, types, writing
 from etlantic_duckdb.runtime import Bound, Connection, FileScan, Relation
 from etlantic_duckdb.store import ConnectionStore
-from etlantic_duckdb.structs import has_durations, quote
+from etlantic_duckdb.structs import has_durations
 
 _BATCH_ROWS = 1 << 16
 _CSV = "quote = '\"', escape = '\"'"
@@ -51,7 +51,7 @@ class DuckDBFiles(Files[Connection]):
         theirs = dict(zip(relation.columns, relation.types, strict=True))
         columns = [_read(name, ours, theirs[name], scan) for name, ours in scan.columns]
         if is_hive:
-            columns += [quote(name) for name, _ in scan.partitions]
+            columns += [tables.quote(name) for name, _ in scan.partitions]
         elif scan.partitions and "file_index" in map(str.lower, theirs):
             return None
         else:
@@ -59,9 +59,9 @@ class DuckDBFiles(Files[Connection]):
                 by_file = bound.add([_as_text(row[position], ours) for row in scan.partition_values])
                 text = f"CAST({by_file} AS VARCHAR[])[CAST(file_index AS BIGINT) + 1]"
                 columns.append(types.typed_parameter(text, ours))
-        if columns == list(map(quote, theirs)):
+        if columns == list(map(tables.quote, theirs)):
             return FileScan(relation, call)
-        named = ", ".join(f"{column} AS {quote(name)}" for column, name in zip(columns, scan.names, strict=True))
+        named = ", ".join(f"{column} AS {tables.quote(name)}" for column, name in zip(columns, scan.names, strict=True))
         return runtime.query(connection, f"SELECT {named} FROM {source}", {}, bound)
 
     def table(self, name: str, connection: Connection) -> Relation:
@@ -103,7 +103,7 @@ def _call(scan: Scan, patterns: list[str], is_hive: bool, bound: Bound) -> str:
 
 
 def _read(name: str, ours: t.DataType, theirs: Any, scan: Scan) -> str:
-    column = quote(name)
+    column = tables.quote(name)
     if scan.is_lasting:
         # DuckDB looks at the files again each time that a relation runs, and then folds this away.
         is_same = f"typeof({column}) = typeof(CAST(NULL AS {theirs}))"
@@ -125,5 +125,5 @@ def _through_arrow(scan: Scan, connection: Connection) -> Relation | None:
     import pyarrow.dataset
 
     dataset = pyarrow.dataset.dataset(list(scan.paths), format=scan.format)
-    columns = ", ".join(map(quote, scan.names))
+    columns = ", ".join(map(tables.quote, scan.names))
     return runtime.query(connection, f"SELECT {columns} FROM etlantic_dataset", {"etlantic_dataset": dataset})

@@ -205,7 +205,14 @@ def fetch(connection: Connection, relation: Relation | Unbound) -> Any:
 def statement(connection: Connection, text: str, tables: Mapping[str, Any], values: Sequence[Any] = ()) -> Any:
     """Runs a statement that is not a query, and gives the one value that it reports."""
     with turn_on(connection, text):
-        return eval(_EXECUTE, _scope(connection, text, tables, values))
+        return unwatched_statement(connection, text, tables, values)
+
+
+def unwatched_statement(
+    connection: Connection, text: str, tables: Mapping[str, Any], values: Sequence[Any] = ()
+) -> Any:
+    """As `statement`, on a connection that runs no plan."""
+    return eval(_EXECUTE, _scope(connection, text, tables, values))
 
 
 def _scope(connection: Connection, text: str, tables: Mapping[str, Any], values: Sequence[Any]) -> dict[str, Any]:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
 import duckdb
 
 from etlantic.backend import Code, EtlanticError, Schema, after_fork, tables
 from etlantic_duckdb.runtime import Connection
+from etlantic_duckdb.store_memory import MemoryLimit
 from etlantic_duckdb.stored_tables import DuckDBTables
 
 # DuckDB's own lock keeps other processes out, but lets this one's threads share a database.
@@ -21,8 +22,21 @@ after_fork(_writers.clear)
 _DATA_FILES = (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".ndjson", ".gz", ".zst", ".xlsx")
 
 
+@contextmanager
+def _in_process(place: object, shown: str) -> Iterator[None]:
+    lock = _writers[place]
+    if not any(lock.acquire(blocking=False) for _ in tables.attempts()):
+        raise tables.busy(shown)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 class DuckDBStore(tables.Store):
     """The file is open, and so locked, only inside `snapshot` and `transaction`."""
+
+    has_outboxes = True
 
     def __init__(self, location: str) -> None:
         self._shown = location.removeprefix("duckdb:")
@@ -46,12 +60,24 @@ class DuckDBStore(tables.Store):
 
     @contextmanager
     def transaction(self, names: Sequence[tables.TableName]) -> Iterator[DuckDBTables]:
-        lock = _writers[self._place()]
-        if not any(lock.acquire(blocking=False) for _ in tables.attempts()):
-            raise tables.busy(self.shown)
-        with ExitStack() as stack:
-            stack.callback(lock.release)
-            yield stack.enter_context(self._begun(to_write=True))
+        with _in_process(self._place(), self.shown), self._begun(to_write=True) as opened:
+            yield opened
+
+    @contextmanager
+    def exclusive(self, name: str, shown: str) -> Iterator[Callable[[], None]]:
+        place = self._place()
+        with _in_process((place, name), shown) if place is None else tables.locked_file(f"{place}.{name}", shown):
+            yield lambda: None
+
+    @contextmanager
+    def connected(self) -> Iterator[Connection]:
+        """For a user's own SQL, which takes its turn as a run does."""
+        is_file = self.shown != ":memory:"
+        with (
+            _in_process(self._place(), self.shown) if is_file else nullcontext(),
+            self._connect(to_write=True) if is_file else duckdb.connect() as connection,
+        ):
+            yield connection
 
     def _place(self) -> object:
         return self._path
@@ -60,7 +86,11 @@ class DuckDBStore(tables.Store):
     def _begun(self, *, to_write: bool) -> Iterator[DuckDBTables]:
         # Closing a connection rolls its transaction back.
         with self._connect(to_write=to_write) as connection:
-            yield DuckDBTables(connection, self.shown)
+            memory = MemoryLimit(connection)
+            try:
+                yield DuckDBTables(connection, self.shown, memory)
+            finally:
+                memory.lift()
 
     def _connect(self, *, to_write: bool) -> Connection:
         if not (to_write or os.path.isfile(self._path)):

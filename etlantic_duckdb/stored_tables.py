@@ -11,15 +11,27 @@ import pyarrow as pa
 
 from etlantic import types as t
 from etlantic.backend import Code, EtlanticError, Field, Schema, conversions, tables
-from etlantic_duckdb import types
+from etlantic_duckdb import runtime, types
 from etlantic_duckdb.runtime import Connection
+from etlantic_duckdb.store_memory import MemoryLimit
 from etlantic_duckdb.structs import durations_as_microseconds, with_user_names
 
 quote = tables.quote
 _PIECE_ROWS = 1 << 16
+# Starting an insert costs as much as a megabyte of its rows.
+_STATEMENT_BYTES = 8 << 20
+# An insert of over 122,880 rows leaves row groups part full, and the commit joins them all in memory.
+_STATEMENT_ROWS = 50_000
+# The last column says whether any amount of memory may be needed: for a view's query, or an index, which cannot spill.
 _NAMES = """
-    SELECT table_schema, table_name FROM information_schema.tables
-    WHERE table_catalog = $1 AND lower(table_name) = lower($2)"""
+    SELECT schema_name, table_name, estimated_size, index_count > 0 FROM duckdb_tables()
+    WHERE database_name = $1 AND lower(table_name) = lower($2)
+    UNION ALL SELECT schema_name, view_name, 0, true FROM duckdb_views()
+    WHERE database_name = $1 AND lower(view_name) = lower($2)"""
+# What would tell a delete and an insert from an update.
+_REACTIONS = """
+    SELECT 1 FROM duckdb_constraints() WHERE constraint_type = 'FOREIGN KEY'
+    UNION ALL SELECT 1 FROM duckdb_triggers()"""
 # No user's schema has this name.
 _TEMPORARY = "\0"
 # They are read as a wider type, whose values they would round.
@@ -27,8 +39,8 @@ _ROUNDING = ("timestamp_s", "timestamp_ms")
 
 
 class DuckDBTables(tables.SqlTables):
-    def __init__(self, connection: Connection, shown: str) -> None:
-        self._connection, self._shown = connection, shown
+    def __init__(self, connection: Connection, shown: str, memory: MemoryLimit) -> None:
+        self._connection, self._shown, self._memory = connection, shown, memory
         self._theirs: dict[tables.TableName, dict[str, Any]] = {}
         self.execute("SET enable_progress_bar = false; BEGIN")
         ((self._database, self._schema),) = self.execute("SELECT current_database(), current_schema()")
@@ -47,6 +59,9 @@ class DuckDBTables(tables.SqlTables):
 
     def execute(self, text: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
         with self._coded():
+            # DuckDB cannot spill the text that an update writes.
+            if text.startswith("UPDATE"):
+                self._memory.fit_anything()
             return self._connection.execute(text, list(values) or None).fetchall()
 
     def commit(self) -> None:
@@ -75,10 +90,18 @@ class DuckDBTables(tables.SqlTables):
     def describe(self, table: tables.TableName) -> tables.Description | None:
         # A query alone would take an unknown name such as `a.csv` for a file.
         known = self.execute(_NAMES, [self._database, table.table])
-        if self.identity(table) not in {self.identity(tables.TableName(*name)) for name in known}:
+        sizes = {self.identity(tables.TableName(schema, name)): size for schema, name, *size in known}
+        if table.schema != _TEMPORARY and self.identity(table) not in sizes:
             return None
+        rows, is_unbounded = sizes.get(self.identity(table), (0, False))
         with self._coded():
             relation = self._connection.sql(f"FROM {self.reference(table)}")
+            if is_unbounded:
+                self._memory.fit_anything()
+            elif table not in self._theirs:
+                self._memory.fit_rows(rows)
+                if table.schema != tables.LEDGER:
+                    self._memory.fit_table(self.reference(table))
         self._theirs[table] = dict(zip(relation.columns, relation.types, strict=True))
         fields, unreadable = [], {}
         for name, theirs in self._theirs[table].items():
@@ -103,15 +126,22 @@ class DuckDBTables(tables.SqlTables):
                 raise EtlanticError(Code.BAD_TABLE, message)
         return super().load(load, pieces)
 
+    def updates_in_place(self, load: tables.Load) -> bool:
+        """An update makes DuckDB write each row group that it touches anew, which a delete and an insert do not."""
+        is_whole_row = self._theirs.get(load.table, {}).keys() == {*load.columns.names}
+        # -0.0 matches the key 0.0, and must not replace it.
+        has_float_key = any(load.columns[name].type.kind == "float" for name in load.key)
+        return not is_whole_row or has_float_key or bool(self.execute(_REACTIONS))
+
     def insert(self, table: tables.TableName, columns: Schema, pieces: Iterable[pa.Table]) -> int:
         text = f"INSERT INTO {self.reference(table)} ({', '.join(map(quote, columns.names))}) FROM etlantic_piece"
         rows = 0
-        for piece in filter(len, pieces):
+        for piece in tables.joined(pieces, _STATEMENT_BYTES, _STATEMENT_ROWS):
+            # A registered table would be kept until the transaction ends.
+            named = piece.rename_columns([f"f{at}" for at in range(len(columns))])
             with self._coded():
-                self._connection.register(
-                    "etlantic_piece", piece.rename_columns([f"f{at}" for at in range(len(columns))])
-                )
-            self.execute(text)
+                self._memory.fit_piece(piece)
+                runtime.unwatched_statement(self._connection, text, {"etlantic_piece": named})
             rows += len(piece)
         return rows
 

@@ -5,15 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from etlantic import types as t
-from etlantic.backend import Code, EtlanticError, sql
-
-
-def quote(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+from etlantic.backend import Code, EtlanticError, sql, tables
 
 
 def pack(fields: Mapping[str, str]) -> str:
-    return f"struct_pack({', '.join(f'{quote(name)} := {value}' for name, value in fields.items())})"
+    return f"struct_pack({', '.join(f'{tables.quote(name)} := {value}' for name, value in fields.items())})"
 
 
 LAMBDAS = sql.LambdaSyntax(

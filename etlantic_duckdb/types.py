@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from etlantic import types as t
-from etlantic.backend import Code, conversions, sql
-from etlantic_duckdb.structs import LAMBDAS, quote, with_each_duration, with_each_time, with_stored_names
+from etlantic.backend import Code, conversions, sql, tables
+from etlantic_duckdb.structs import LAMBDAS, with_each_duration, with_each_time, with_stored_names
 
 _NAMES: dict[t.DataType, str] = {
     t.Null: "BOOLEAN",
@@ -59,7 +60,7 @@ def type_name(ours: t.DataType) -> str:
         case t.Map():
             return f"MAP({type_name(ours.key)}, {type_name(ours.value)})"
         case t.Struct():
-            fields = zip(map(quote, t.stored_names(ours)), map(type_name, ours.children), strict=True)
+            fields = zip(map(tables.quote, t.stored_names(ours)), map(type_name, ours.children), strict=True)
             return f"STRUCT({', '.join(map(' '.join, fields))})" if ours.fields else "STRUCT"
     return _NAMES[t.held_as(ours)]
 
@@ -67,7 +68,9 @@ def type_name(ours: t.DataType) -> str:
 def type_under_own_names(ours: t.DataType) -> str:
     """The type as a file or a table has it, with the names of its structs' fields."""
     if isinstance(ours, t.Struct):
-        return f"STRUCT({', '.join(f'{quote(name)} {type_under_own_names(child)}' for name, child in ours.fields)})"
+        return (
+            f"STRUCT({', '.join(f'{tables.quote(name)} {type_under_own_names(child)}' for name, child in ours.fields)})"
+        )
     inner = ", ".join(map(type_under_own_names, ours.children))
     return {"list": f"{inner}[]", "map": f"MAP({inner})"}.get(ours.kind) or type_name(ours)
 
@@ -87,6 +90,9 @@ def bindable(value: Any, ours: t.DataType) -> Any:
     """The Python value to bind for `typed_parameter`."""
     if value is None:
         return None
+    if isinstance(ours, t.List) and ours.element.kind in ("integer", "string"):
+        # A long list is written in one call. DuckDB reads a JSON number as text too.
+        return json.dumps(value, ensure_ascii=False)
     if ours.is_nested:
         return _NESTED.encode(value, ours)
     if ours.kind == "duration" or (isinstance(ours, t.Datetime) and ours.zone):

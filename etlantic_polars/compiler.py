@@ -109,14 +109,14 @@ class PolarsCompiler(Compiler[None]):
         tie_to_process(self.name)
 
     def from_arrow(self, data: pa.Table, schema: Schema, connection: None) -> pl.LazyFrame:
-
         # Polars rejects a zone that it does not know, such as +05:30.
         in_utc = {at: with_leaves(field.type, types.unlabelled) for at, field in enumerate(schema)}
         frame = pl.DataFrame(
             conversions.recast(data, {at: ours for at, ours in in_utc.items() if ours != schema[at].type})
         )
-        wanted = {column_name(position): types.dtype(field.type) for position, field in enumerate(schema)}
-        return frame.lazy().cast({name: dtype for name, dtype in wanted.items() if frame.schema[name] != dtype})
+        pairs = enumerate(zip((types.dtype(field.type) for field in schema), frame.dtypes, strict=False))
+        casts: dict[Any, pl.DataType] = {column_name(at): wanted for at, (wanted, found) in pairs if wanted != found}
+        return frame.lazy().cast(casts) if casts else frame.lazy()
 
     def adopt(self, native: pl.LazyFrame | pl.DataFrame, connection: None) -> Table:
         frame = native.lazy()
@@ -127,6 +127,9 @@ class PolarsCompiler(Compiler[None]):
         # Arrow would apply a filter by its own rules for NaN, and by statistics that leave NaN out.
         if has_floats and isinstance(native, pl.LazyFrame) and "PYTHON" in native.explain(optimized=False):
             frame = frame.with_columns(pl.col(pl.Float32, pl.Float64).fill_nan(float("nan")))
+        if plain := types.plain_types(theirs.dtypes()):
+            names = {name: column_name(position) for position, name in enumerate(theirs)}
+            return Table(frame.rename(names), Schema(map(Field, theirs, plain)))
         # A name such as `*` or `^x$` would be read as a pattern.
         frame = frame.rename({name: f"u{position}" for position, name in enumerate(theirs)})
         for position, (name, dtype) in enumerate(theirs.items()):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import polars as pl
@@ -12,6 +13,8 @@ from etlantic_polars.types import constant
 
 PolarsOp = Op[pl.Expr]
 
+# Names are generated, so every plan has the same few.
+_column = lru_cache(maxsize=1024)(lambda name: pl.col(name))
 # These broadcast a constant first argument against a column; most string and list methods do not.
 _BROADCASTING = frozenset(
     f"dtcs:{name}"
@@ -42,7 +45,7 @@ class PolarsEmitter(Emitter[pl.Expr]):
         self.uses_parameters = False
 
     def column(self, name: str) -> pl.Expr:
-        return pl.col(name)
+        return _column(name)
 
     def variable(self, name: str) -> pl.Expr:
         return pl.element().struct.field(name)
@@ -55,7 +58,7 @@ class PolarsEmitter(Emitter[pl.Expr]):
         return constant(parameter_value(node, self.values or {}), node.type)
 
     def apply(self, lowering: Any, op: PolarsOp) -> pl.Expr:
-        constants = [op.stays_constant(index) for index in range(len(op.args))]
-        if not all(constants) and constants[0] and op.call.function not in _BROADCASTING:
+        may_stay_short = op.call.function not in _BROADCASTING and op.args and op.stays_constant(0)
+        if may_stay_short and not all(map(op.stays_constant, range(len(op.args)))):
             op.operand(0, as_column=True)
         return super().apply(lowering, op)

@@ -84,19 +84,45 @@ def _scan(scan: Scan, paths: list[str]) -> pl.LazyFrame:
         return _parquet(scan, paths, hive_partitioning=False).select(name for name, _ in scan.columns)
     if scan.format == "ipc":
         return pl.scan_ipc(paths, glob=False, hive_partitioning=False).select(name for name, _ in scan.columns)
-    wanted = {name: _named(found) for name, found in scan.columns}
+    stored = {name: _as_scanned(found, scan.format) for name, found in scan.columns}
     if scan.format == "csv":
-        return pl.scan_csv(
+        frame = pl.scan_csv(
             paths,
             glob=False,
             has_header=False,
             skip_lines=1,
             separator=scan.separator,
-            schema=wanted,
+            schema=stored,
             null_values=None if scan.empty_text else "",
             raise_if_empty=False,
         )
-    # Polars cannot read a JSON number as a decimal, but it can as text.
-    stored = {name: _named(found, decimals_as_text=True) for name, found in scan.columns}
-    changed: dict[Any, pl.DataType] = {name: dtype for name, dtype in wanted.items() if dtype != stored[name]}
-    return pl.scan_ndjson(paths, schema=stored).cast(changed)
+    else:
+        frame = pl.scan_ndjson(paths, schema=stored)
+    changed = [_typed(pl.col(name), found) for name, found in scan.columns if stored[name] != _named(found)]
+    return frame.with_columns(changed) if changed else frame
+
+
+def _as_scanned(ours: t.DataType, format: str) -> pl.DataType:
+    """The scans try many layouts on each time, which is slow. The JSON one reads a decimal only as text."""
+    if isinstance(ours, t.Datetime) or (ours is t.Date and format == "jsonl"):
+        return pl.String()
+    return _named(ours, decimals_as_text=format == "jsonl")
+
+
+def _typed(column: pl.Expr, ours: t.DataType) -> pl.Expr:
+    if ours is t.Date:
+        return column.str.to_date("%Y-%m-%d", cache=False)
+    if not isinstance(ours, t.Datetime):
+        return column.cast(_named(ours))
+    # Only a layout of fixed width is parsed quickly.
+    seconds = column.str.head(19).str.replace("T", " ", literal=True)
+    micros = seconds.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", cache=False).to_physical()
+    rest = column.str.slice(19)
+    if ours.zone:
+        offset = pl.when(~rest.str.ends_with("Z")).then(rest.str.tail(6))
+        minutes = offset.str.slice(1, 2).cast(pl.Int64) * 60 + offset.str.tail(2).cast(pl.Int64)
+        micros -= (pl.when(offset.str.starts_with("-")).then(-minutes).otherwise(minutes) * 60_000_000).fill_null(0)
+        rest = pl.when(offset.is_null()).then(rest.str.head(-1)).otherwise(rest.str.head(-6))
+    # A double holds six digits with room to spare.
+    fraction = (rest.cast(pl.Float64, strict=False) * 1e6).round().cast(pl.Int64).fill_null(0)
+    return (micros + fraction).cast(types.dtype(ours))

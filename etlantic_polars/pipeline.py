@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -19,7 +20,6 @@ TRANSLATORS: Mapping[type[ir.Relation], Callable[[PolarsEmitter, Any], Step]] = 
     ir.Filter: relations.translate_filter,
     ir.Sort: relations.translate_sort,
     ir.Limit: relations.translate_limit,
-    ir.Union: relations.translate_union,
     ir.Aggregate: relations.translate_aggregate,
     ir.Deduplicate: relations.translate_deduplicate,
     ir.Explode: relations.translate_explode,
@@ -30,19 +30,54 @@ TRANSLATORS: Mapping[type[ir.Relation], Callable[[PolarsEmitter, Any], Step]] = 
 
 @attrs.frozen
 class Pipeline:
-    """A program's steps, inputs first."""
+    """A program's steps, inputs first, each with the steps whose frames it takes."""
 
-    steps: Mapping[ir.Relation, Step]
+    steps: Mapping[ir.Relation, tuple[Step, Sequence[ir.Relation]]]
     outputs: Mapping[str, ir.Relation]
 
     @classmethod
     def of(cls, emitter: PolarsEmitter) -> Pipeline:
         outputs = emitter.program.outputs
-        return cls({step: TRANSLATORS[type(step)](emitter, step) for step in ir.steps(outputs.values())}, outputs)
+        steps = list(ir.steps(outputs.values()))
+        inner = _inside_unions(steps, outputs.values())
+        translated: dict[ir.Relation, tuple[Step, Sequence[ir.Relation]]] = {}
+        for step in steps:
+            if step in inner:
+                continue
+            if isinstance(step, ir.Union):
+                sources, names = zip(*_parts(emitter, step, inner), strict=True)
+                translated[step] = relations.translate_union(step, names), sources
+            else:
+                translated[step] = TRANSLATORS[type(step)](emitter, step), step.inputs
+        return cls(translated, outputs)
 
     def __call__(self, inputs: Mapping[str, pl.LazyFrame]) -> dict[str, pl.LazyFrame]:
         frames: dict[ir.Relation, pl.LazyFrame] = {}
-        for step, run in self.steps.items():
-            sources = [inputs[step.port]] if isinstance(step, ir.Source) else [frames[source] for source in step.inputs]
-            frames[step] = run(*sources)
+        for step, (run, sources) in self.steps.items():
+            frames[step] = run(inputs[step.port]) if isinstance(step, ir.Source) else run(*map(frames.get, sources))
         return {name: frames[root] for name, root in self.outputs.items()}
+
+
+def _inside_unions(steps: Sequence[ir.Relation], roots: Iterable[ir.Relation]) -> set[ir.Relation]:
+    """The unions, and the choices of columns, that only a union reads. One `concat` stands for them all."""
+    sides = [side for step in steps if isinstance(step, ir.Union) for side in step.inputs]
+    readers = Counter([*roots, *(source for step in steps for source in step.inputs)] if sides else ())
+    return {side for side in sides if readers[side] == 1 and (isinstance(side, ir.Union) or _only_chooses(side))}
+
+
+def _only_chooses(step: ir.Relation) -> bool:
+    return isinstance(step, ir.Project) and all(type(value) is ir.FieldRef for value in step.values)
+
+
+def _parts(
+    emitter: PolarsEmitter, union: ir.Union, inner: set[ir.Relation]
+) -> Iterator[tuple[ir.Relation, tuple[str, ...]]]:
+    """The frames from left to right, each with the columns that it brings."""
+    pending = [union.right, union.left]
+    while pending:
+        if (side := pending.pop()) not in inner:
+            yield side, tuple(side.schema.names)
+        elif isinstance(side, ir.Project):
+            yield side.input, tuple(map(emitter.name, side.values))
+        else:
+            pending += reversed(side.inputs)

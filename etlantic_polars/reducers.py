@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Literal
 
 import polars as pl
 
 from etlantic.types import DataType
 
+QuantileMethod = Literal["linear", "lower", "higher", "equiprobable"]
 NAN = float("nan")
 
 
 class Reducer(ABC):
-    """Every reduction skips nulls, unless it says otherwise."""
+    """Every reduction skips nulls, unless it says otherwise. `windows` asks a reducer only for those that it has."""
 
     @abstractmethod
     def size(self) -> pl.Expr: ...
@@ -28,8 +31,11 @@ class Reducer(ABC):
     @abstractmethod
     def extreme(self, x: pl.Expr, of: DataType, greatest: bool) -> pl.Expr: ...
 
-    @abstractmethod
-    def pick(self, x: pl.Expr, last: bool, skips_nulls: bool) -> pl.Expr: ...
+    def pick(self, x: pl.Expr, last: bool, skips_nulls: bool) -> pl.Expr:
+        raise NotImplementedError
+
+    def quantile(self, x: pl.Expr, fraction: float, method: QuantileMethod) -> pl.Expr:
+        raise NotImplementedError
 
 
 class Group(Reducer):
@@ -98,6 +104,39 @@ class Running(Scanning):
         return pl.when((self.count(x) if skips_nulls else self.size()) > 0).then(x.first(ignore_nulls=skips_nulls))
 
 
+class Rolling(Scanning):
+    """The rows from `start` to `end` around the current one, inside an ordered `over`."""
+
+    def __init__(self, start: int, end: int) -> None:
+        self._width, self._end = end - start + 1, end
+
+    def _rolled(self, x: pl.Expr, kernel: Callable[..., pl.Expr], padding: int | None = None) -> pl.Expr:
+        """Polars' windows end at the current row."""
+        if self._end > 0:
+            x = x.extend_constant(padding, self._end)
+        result = kernel(x, window_size=self._width, min_samples=1)
+        return result.slice(self._end) if self._end > 0 else result.shift(-self._end) if self._end else result
+
+    def size(self) -> pl.Expr:
+        return self.count(position())
+
+    def count(self, x: pl.Expr) -> pl.Expr:
+        return self._rolled(x.is_not_null().cast(pl.Int32), pl.Expr.rolling_sum, 0).fill_null(0)
+
+    def total(self, x: pl.Expr, exact: bool) -> pl.Expr:
+        if exact:
+            return self._rolled(x, pl.Expr.rolling_sum)
+        # With weights, each window is added up anew and so keeps no rounding error of the rows that have left it.
+        total = self._rolled(x.fill_null(0), partial(pl.Expr.rolling_sum, weights=[1.0] * self._width), 0)
+        return pl.when(self.count(x) > 0).then(total)
+
+    def plain_extreme(self, x: pl.Expr, greatest: bool) -> pl.Expr:
+        return self._rolled(x, pl.Expr.rolling_max if greatest else pl.Expr.rolling_min)
+
+    def quantile(self, x: pl.Expr, fraction: float, method: QuantileMethod) -> pl.Expr:
+        return self._rolled(x, partial(pl.Expr.rolling_quantile, quantile=fraction, interpolation=method))
+
+
 class Over(Reducer):
     """Another reducer, with only its reductions inside `over`. Polars would do any other work once per partition."""
 
@@ -118,6 +157,9 @@ class Over(Reducer):
 
     def pick(self, x: pl.Expr, last: bool, skips_nulls: bool) -> pl.Expr:
         return self._over(self._inner.pick(x, last, skips_nulls))
+
+    def quantile(self, x: pl.Expr, fraction: float, method: QuantileMethod) -> pl.Expr:
+        return self._over(self._inner.quantile(x, fraction, method))
 
 
 def starts_peers(keys: Sequence[pl.Expr]) -> pl.Expr:

@@ -69,9 +69,15 @@ def translate_limit(emitter: PolarsEmitter, step: ir.Limit) -> Step:
     return lambda frame: frame.slice(step.offset, count)
 
 
-def translate_union(emitter: PolarsEmitter, step: ir.Union) -> Step:
-    a, b = (dict(zip(step.schema.names, side.schema.names, strict=True)) for side in step.inputs)
-    return lambda left, right: pl.concat([left.select(**a), right.select(**b)])
+def translate_union(step: ir.Union, parts: Sequence[tuple[str, ...]]) -> Step:
+    """`parts` has the names of the columns in each frame. Many frames often have the same."""
+    selections = {
+        names: [pl.col(old).alias(new) for old, new in zip(names, step.schema.names, strict=True)]
+        for names in set(parts)
+    }
+    return lambda *frames: pl.concat(
+        [frame.select(selections[names]) for frame, names in zip(frames, parts, strict=True)]
+    )
 
 
 def translate_aggregate(emitter: PolarsEmitter, step: ir.Aggregate) -> Step:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 import polars as pl
@@ -70,8 +71,18 @@ def _known_zone(zone: str) -> str:
     return str(known.time_zone)
 
 
+@lru_cache(maxsize=512, typed=True)
+def _small_constant(value: int | None, ours: t.DataType) -> pl.Expr:
+    return pl.lit(value, dtype(ours))
+
+
 def constant(value: Any, ours: t.DataType) -> pl.Expr:
-    if value is None or not ours.is_nested:
+    # With a type, `lit` goes by way of a series, which takes ten times as long.
+    if type(value) is str and ours is t.String:
+        return pl.lit(value)
+    if value is None or (isinstance(value, int) and abs(value) <= 100):
+        return _small_constant(value, ours)
+    if not ours.is_nested:
         return pl.lit(value, dtype(ours))
     import pyarrow as pa
 
@@ -81,6 +92,19 @@ def constant(value: Any, ours: t.DataType) -> pl.Expr:
             dtype(ours)
         )
     ).first()
+
+
+def plain_types(theirs: Sequence[pl.DataType]) -> list[t.DataType] | None:
+    """The types of a user's columns, if `read_column` would leave them all as they are."""
+    ours = {}
+    for kind in set(theirs):
+        try:
+            ours[kind], read = read_column(column := pl.first(), kind)
+        except conversions.Misfit:
+            return None
+        if read is not column:
+            return None
+    return [ours[kind] for kind in theirs]
 
 
 def read_column(column: pl.Expr, theirs: pl.DataType) -> tuple[t.DataType, pl.Expr]:

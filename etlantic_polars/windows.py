@@ -1,8 +1,8 @@
 """The window step. Polars' `over` has no frames, so each call takes the cheapest of three routes.
 
-1. `over`, for ranks, offsets, whole partitions and running aggregates.
+1. `over`, for ranks, offsets, whole partitions, running aggregates, and Polars' rolling ones where they are exact.
 2. `Sliding`, over the sorted table, for the other frames.
-3. A join of each row to its frame's rows, for aggregates that need all of the values, such as a moving median.
+3. A join of each row to its frame's rows, for aggregates that need all of the values, such as a moving mode.
 """
 
 from __future__ import annotations
@@ -11,10 +11,11 @@ from collections.abc import Callable
 
 import polars as pl
 
+from etlantic import types as t
 from etlantic.backend import aggregates, ir
 from etlantic_polars.expressions import PolarsEmitter
 from etlantic_polars.functions.aggregates import combination
-from etlantic_polars.reducers import Group, Over, Running, last_peer
+from etlantic_polars.reducers import Group, Over, Rolling, Running, last_peer
 from etlantic_polars.relations import Step, sorted_by
 from etlantic_polars.sliding import Sliding, has_blocks
 from etlantic_polars.types import dtype
@@ -31,6 +32,11 @@ _MOMENTS = {"internal:variance", "internal:covariance"}
 _NEED_BLOCKS = {*_EXTREMES, *_MOMENTS, "etlantic:min_by", "etlantic:max_by", "etlantic:product"}
 _WHOLE_LISTS = {"dtcs:collect_list", "etlantic:collect_sorted"}
 _IGNORE_REPEATS = {"etlantic:count_distinct", "internal:sorted_set"}
+_QUANTILES = {"internal:interpolated", "internal:nearest_rank"}
+# A rolling function has a buffer as wide as its frame, and pads each partition by the rows that it looks ahead.
+_WIDEST, _FURTHEST_AHEAD = 10_000, 100
+# A float sum reads its whole frame for each row, which up to here is faster than sorting the table.
+_WIDEST_FLOAT_SUM = 1_000
 
 
 def _spans_partition(measure: ir.Call, frame: ir.WindowFrame) -> bool:
@@ -41,6 +47,23 @@ def _spans_partition(measure: ir.Call, frame: ir.WindowFrame) -> bool:
 def _runs(measure: ir.Call, frame: ir.WindowFrame) -> bool:
     scans = measure.function in _REDUCED and not (measure.function in _EXTREMES and measure.type.is_nested)
     return scans and (frame.start, frame.end) == (None, 0)
+
+
+def _rolls(measure: ir.Call, frame: ir.WindowFrame) -> bool:
+    if frame.kind != "rows" or frame.start is None or frame.end is None or frame.start > frame.end:
+        return False
+    function, width = measure.function, frame.end - frame.start + 1
+    if width > _WIDEST or frame.end > _FURTHEST_AHEAD:
+        return False
+    if function in _SUMS:
+        return measure.args[0].type.kind != "float" or width <= _WIDEST_FLOAT_SUM
+    if function in _EXTREMES:
+        return measure.type.kind in ("integer", "float")
+    return function in _COUNTS or (function in _QUANTILES and measure.type == t.Float64)
+
+
+def _needs_no_sort(measure: ir.Call, frame: ir.WindowFrame) -> bool:
+    return _spans_partition(measure, frame) or _runs(measure, frame) or _rolls(measure, frame)
 
 
 def _slides(measure: ir.Call, spec: ir.WindowSpec) -> bool:
@@ -55,7 +78,7 @@ def rereads_frame(measure: ir.Call, spec: ir.WindowSpec) -> bool:
     """Whether the third route lists more than the result itself holds."""
     if measure.function in _WHOLE_LISTS or (spec.frame.start is None and measure.function in _IGNORE_REPEATS):
         return False
-    return not (_spans_partition(measure, spec.frame) or _runs(measure, spec.frame) or _slides(measure, spec))
+    return not (_needs_no_sort(measure, spec.frame) or _slides(measure, spec))
 
 
 def translate_window(emitter: PolarsEmitter, step: ir.Window) -> Step:
@@ -63,9 +86,7 @@ def translate_window(emitter: PolarsEmitter, step: ir.Window) -> Step:
     partition = [emitter.name(key) for key in spec.partition]
     keys = [emitter.name(key.value) for key in spec.order]
     measures = {field.name: measure for field, measure in step.measures}
-    framed = {
-        name: call for name, call in measures.items() if not (_spans_partition(call, frame) or _runs(call, frame))
-    }
+    framed = {name: call for name, call in measures.items() if not _needs_no_sort(call, frame)}
     # `over` takes one direction and one place for nulls, for all of its keys.
     directions = {key.descending for key in spec.order}
     placements = {key.nulls_first for key in spec.order if key.value.nullable}
@@ -83,6 +104,9 @@ def translate_window(emitter: PolarsEmitter, step: ir.Window) -> Step:
         return in_order(value.gather(last_peer([pl.col(key) for key in keys])))
 
     def lower(measure: ir.Call) -> pl.Expr:
+        if _rolls(measure, frame):
+            assert frame.start is not None and frame.end is not None
+            return emitter.inline(measure, window=Over(Rolling(frame.start, frame.end), in_order))
         if not _spans_partition(measure, frame):
             return emitter.inline(measure, window=Over(Running(), up_to_peers if frame.kind == "range" else in_order))
         place = in_order if ir.FUNCTIONS[measure.function].determinism is ir.Determinism.NONDETERMINISTIC else over

@@ -16,6 +16,7 @@ from pyspark.sql import DataFrame, SparkSession
 from etlantic import types as t
 from etlantic.backend import COMMON_TRAITS, Abilities, Code, EtlanticError, Files, Scan, Sink, Table
 from etlantic_spark import runtime, types, writing
+from etlantic_spark.catalogue.store import CatalogueStore
 from etlantic_spark.storage import CSV, UNSHARED_DISK, hadoop_path, is_storable
 from etlantic_spark.versions import client
 from etlantic_spark.versions.numbers import Version
@@ -31,6 +32,7 @@ _PARQUET = Abilities(
 _ODD_FILE_NAME = re.compile(r"[._].*|.*:.*|.*\._COPYING_|.*\.(bz2|deflate|lz4|snappy|zst|zstd)", re.S)
 # Past this many branches, planning a union costs more than reading the files through Arrow.
 _MAX_UNION = 100
+_USUAL_MAX_COLUMNS = 20_480
 
 
 def _pattern(path: str) -> str:
@@ -38,6 +40,8 @@ def _pattern(path: str) -> str:
 
 
 class SparkFiles(Files[SparkSession]):
+    has_workers = True
+
     def __init__(self, version: Version) -> None:
         newer = {"encoding BYTE_STREAM_SPLIT"} if version >= BYTE_STREAM_SPLIT else set()
         self._parquet = attrs.evolve(_PARQUET, reads=_PARQUET.reads | newer)
@@ -76,6 +80,9 @@ class SparkFiles(Files[SparkSession]):
             raise LookupError from None
         return frame
 
+    def store(self, connection: SparkSession) -> CatalogueStore | None:
+        return None if runtime.is_passing(connection) else CatalogueStore(connection)
+
     def write(self, native: DataFrame, sink: Sink, connection: SparkSession) -> int | None:
         return writing.write(native, sink, connection)
 
@@ -103,6 +110,7 @@ def _loaded(scan: Scan, connection: SparkSession) -> DataFrame:
     options |= {"basePath": hadoop_path(scan.base)} if scan.partitions else {"recursiveFileLookup": True}
     if scan.format == "csv":
         options |= CSV | {"header": True, "sep": scan.separator, "multiLine": scan.quoted_newlines}
+        options["maxColumns"] = max(len(scan.columns) + 1, _USUAL_MAX_COLUMNS)
     elif scan.format == "parquet":
         options |= _READ_PARQUET
     try:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import attrs
 
-from etlantic.backend import Compiler, Program, Query, QueryBuilder, SqlEmitter, conversions, ir, refusal, sql
+from etlantic.backend import Compiler, Program, Query, QueryBuilder, SqlEmitter, Staged, conversions, ir, refusal, sql
 from etlantic.types import DataType, Int32
 from etlantic_spark import types
 from etlantic_spark.functions.aggregates import POSITION
 from etlantic_spark.functions.dates import wall_time
+from etlantic_spark.methods import in_small_methods
 from etlantic_spark.versions.guarding import failing_after_joins
 from etlantic_spark.versions.numbers import Version
 from etlantic_spark.versions.table import BOUND_FRAMES, GUARDING_JOINS, JSON_SCHEMAS
@@ -19,12 +21,17 @@ ZONED_FRAMES = (
     "Spark counts the days and months of a range frame in its session's zone, so over a timestamp they run only where "
     "the run's zone has no clock changes"
 )
+_LAYERS_IN_A_STAGE = 50
+# Always true. Spark generates no code for `zip_with`, and moves no condition that is nondeterministic.
+_ENDS_A_STAGE = "size(zip_with(array(spark_partition_id()), array(0), (etl_a, etl_b) -> etl_a)) = 1"
 
 
 class SparkEmitter(SqlEmitter):
     lambdas = types.LAMBDAS
     # Binding a value costs a struct, and some of the analyser's 100 rounds.
     repeats_in_lambdas = 40
+    # Each copy of a value is Java to compile, but twice this many layers may overflow the optimiser's stack.
+    layers_before_large_repeats = 160
     # Spark takes twice as long to compile each further nested check, as it looks for common subexpressions.
     max_chain = 100
 
@@ -34,6 +41,11 @@ class SparkEmitter(SqlEmitter):
 
     def schema_text(self, of: DataType) -> str:
         return conversions.to_spark_json(of) if self.version >= JSON_SCHEMAS else types.named(of)
+
+    def stage(self, roots: Sequence[ir.Expr], keep: Iterable[str] = ()) -> Staged[str]:
+        staged = super().stage(roots, keep)
+        # Only a filter keeps columns, and its condition has to stay one that a scan can take.
+        return staged if keep else in_small_methods(staged)
 
     def kept_apart(self, value: str) -> str:
         # Only a nondeterministic column stays out of later projections and filters.
@@ -65,6 +77,10 @@ class SparkQueries(QueryBuilder):
     def visit_filter(self, step: ir.Filter, query: Query) -> Query:
         query = super().visit_filter(step, query)
         return attrs.evolve(query, where=self.emitter.kept_apart(query.where)) if step in self._pinned else query
+
+    def after_layer(self, number: int, query: Query) -> Query:
+        # Spark recurses over the projections of a stage to generate its code, and the JVM's stack is finite.
+        return query if number % _LAYERS_IN_A_STAGE else attrs.evolve(self.wrapped(query), where=_ENDS_A_STAGE)
 
     def limit(self, count: int | None, offset: int) -> str:
         if (count or 0) + offset > Int32.max:

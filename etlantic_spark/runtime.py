@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from pyspark.sql import DataFrame, SparkSession
 
@@ -22,6 +22,7 @@ from etlantic_spark.versions import client
 
 # What each of our frames relies on. Spark reads some settings only when a frame runs.
 _needs: WeakKeyDictionary[DataFrame, state.Needs] = WeakKeyDictionary()
+_opened: WeakSet[SparkSession] = WeakSet()
 
 
 @cache
@@ -64,11 +65,17 @@ def active_or_local_session() -> SparkSession:
 @contextmanager
 def session_at(master: str | None = None, remote: str | None = None) -> Iterator[SparkSession]:
     """A session of our own on a master or a Connect server, which stops at the end."""
-    session = _new_session(master, remote)
+    _opened.add(session := _new_session(master, remote))
     try:
         yield session
     finally:
         session.stop()
+
+
+def is_passing(session: SparkSession) -> bool:
+    """Whether its catalogue ends with the command that started it."""
+    is_ours = session in _opened and not client.is_connect(session)
+    return is_ours and session.conf.get("spark.sql.catalogImplementation") != "hive"
 
 
 def _new_session(master: str | None, remote: str | None) -> SparkSession:

@@ -10,6 +10,7 @@ import uuid
 import pytest
 
 from etlantic.interface.discovery import get_compiler
+from tests.loads.servers import Postgres
 
 ENGINES = ["duckdb", "polars", "spark"]
 # Thousands of tiny queries fill the code cache, and never repay a collector with threads of its own.
@@ -52,6 +53,8 @@ def spark():
     """The one Spark session: local, or the Connect server that SPARK_REMOTE names."""
     require("spark")
     os.environ.setdefault("PYSPARK_SUBMIT_ARGS", f"--driver-memory 4g --driver-java-options '{JVM}' pyspark-shell")
+    # Executors get this environment, and some tests send them to the S3 server.
+    os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
     session = get_compiler("spark").connect(None, [])
     session.conf.set("spark.sql.shuffle.partitions", 1)
     session.conf.set("spark.sql.leafNodeDefaultParallelism", 1)
@@ -94,6 +97,14 @@ def engines(spark):
 @pytest.fixture
 def in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    require("adbc_driver_postgresql")
+    server = Postgres()
+    yield server
+    server.remove()
 
 
 @pytest.fixture(scope="session")

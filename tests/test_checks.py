@@ -24,6 +24,11 @@ class Order:
 
 
 @attrs.define
+class Reading:
+    n: int | None
+
+
+@attrs.define
 class Shop:
     id: int | None
 
@@ -140,6 +145,21 @@ def test_a_failure_names_every_check_and_writes_nothing(local, tmp_path):
 def test_no_later_step_spares_a_row_from_a_check(later):
     with pytest.raises(et.EtlanticError, match="PMXFORM530"):
         later(failing(ORDERS[:1]).union(et.frame(ORDERS, Order)).check(checks.between("amount", high=100))).collect()
+
+
+@pytest.mark.parametrize("local", ["duckdb", "polars"])
+@pytest.mark.parametrize("bad", [None, 0, 31, 32, 39])
+def test_of_many_checks_on_the_way_to_a_file_each_can_fail_and_null_passes(bad, local, tmp_path):
+    @et.transformation
+    def job(rows: Input[Reading]) -> Output[Reading]:
+        return rows.check(*(checks.that(f"not {n}", F.col("n") != n) for n in range(40)))
+
+    rows, path = [Reading(None), Reading(-1), Reading(bad)], tmp_path / "out.parquet"
+    if bad is None:
+        assert et.materialize(job, rows, path, engine=local).outputs["result"].rows == 3
+    else:
+        with pytest.raises(et.EtlanticError, match=rf"The rows fail not {bad} \(1 offending row\)\."):
+            et.materialize(job, rows, path, engine=local)
 
 
 def test_a_check_judges_the_very_rows_that_are_drawn():

@@ -9,6 +9,7 @@ import attrs
 from etlantic.analysis import relations
 from etlantic.analysis.inner_nulls import unproven
 from etlantic.analysis.rules import breaches
+from etlantic.analysis.uuids import canonical
 from etlantic.catalog.registry import call
 from etlantic.catalog.terms import TRUE, case, fail_if
 from etlantic.errors import Code, Origin, located
@@ -24,6 +25,7 @@ ENFORCE = "etlantic:enforce"
 
 def guarded(relation: r.Relation, contract: Schema, terms: Terms, subject: str) -> r.Relation:
     """`relation`, whose columns are the contract's, with a breach failing the run or making the value invalid."""
+    relation = _with_canonical_uuids(relation, contract, terms)
     checks: list[tuple[Code, str, Expr]] = []
     marked: list[tuple[str, Expr, int | None]] = []
     for position, (wanted, said) in enumerate(terms.of_fields(contract) if terms.parts else ()):
@@ -45,6 +47,15 @@ def guarded(relation: r.Relation, contract: Schema, terms: Terms, subject: str) 
         # A filter, unlike a column, is worked out whichever columns are used afterwards.
         relation = r.Filter(relation.schema, relation, passed)
     return relations.with_columns(relation, marked) if marked else relation
+
+
+def _with_canonical_uuids(relation: r.Relation, contract: Schema, terms: Terms) -> r.Relation:
+    columns = [
+        (relation.schema[position].name, canonical(relation.schema[position].ref, said), position)
+        for position, (_, said) in enumerate(terms.of_fields(contract))
+        if said.has_uuids
+    ]
+    return relations.with_columns(relation, columns) if columns else relation
 
 
 def is_guard(step: r.Relation) -> bool:

@@ -24,7 +24,7 @@ _PART = r"`(?:[^`]|``)*`|[^.`]+"
 
 def name_parts(text: str) -> list[str]:
     """`t.a` as its parts; backticks keep dots. Text that is not of that form is one part."""
-    if not re.fullmatch(rf"(?:{_PART})(?:\.(?:{_PART}))*", text):
+    if text.isidentifier() or not re.fullmatch(rf"(?:{_PART})(?:\.(?:{_PART}))*", text):
         return [text]
     return [part[1:-1].replace("``", "`") if part[0] == "`" else part for part in re.findall(_PART, text)]
 
@@ -159,6 +159,8 @@ def call_name(node: s.Syntax, children: list[str], bound: Mapping[s.Syntax, Expr
             return LAMBDA_VARIABLE
         case s.Constant():
             return _literal_name(node.literal.value, node.literal.type)
+        case s.Constants(literals=many):
+            return ", ".join(_literal_name(value, many.type) for value in many.values[: _MAX_NAME // 2])
         case s.Apply(label=str(label)):
             return label.format(*children) if "{" in label else f"{label}({', '.join(children)})"
         case s.Apply(label=LabelByResult() as label) if node in bound:

@@ -33,10 +33,11 @@ _KEEP_ASCII = (
 _ASCII_REACH = 30
 # A sum is taken to have fewer values than this, as Spark's ten extra digits do.
 _MOST_ROWS = 10**10
+_EXACT = (t.Integer, t.Decimal)
 
 
 def is_exact(found: t.DataType) -> bool:
-    return isinstance(found, t.Integer | t.Decimal)
+    return isinstance(found, _EXACT)
 
 
 @cache
@@ -68,12 +69,18 @@ class Ranges:
         self._known: dict[Expr, Bounds] = {}
 
     def of(self, value: Expr) -> Bounds:
-        if value not in self._known:
-            for node in post_order([value], self._operands):
-                if node not in self._known:
-                    (least, greatest), found = type_bounds(node.type), self._unclipped(node)
-                    self._known[node] = (max(least, found[0]), min(greatest, found[1])) if found else (least, greatest)
-        return self._known[value]
+        if bounds := self._known.get(value):
+            return bounds
+        if type(value) is Literal and type(value.value) is int:
+            return value.value, value.value
+        for node in post_order([value], self._unknown_operands) if self._operands(value) else [value]:
+            if not (bounds := self._known.get(node)):
+                least, greatest = bounds = type_bounds(node.type)
+                if found := self._unclipped(node, [self._known[operand] for operand in self._operands(node)]):
+                    bounds = max(least, found[0]), min(greatest, found[1])
+                self._known[node] = bounds
+        assert bounds
+        return bounds
 
     def is_ascii(self, text: Expr) -> bool:
         """Whether every value of an expanded text expression is sure to be ASCII."""
@@ -99,9 +106,7 @@ class Ranges:
             return fits((0, magnitude(self.of(node.args[0])) * _MOST_ROWS), node.type)
         if not self._is_arithmetic(node) or node.function == "dtcs:modulo":
             return False
-        for arg in self._operands(node):
-            self.of(arg)
-        found = self._unclipped(node)
+        found = self._unclipped(node, list(map(self.of, self._operands(node))))
         return found is not None and fits(found, node.type)
 
     @staticmethod
@@ -111,22 +116,22 @@ class Ranges:
         )
         return listed and is_exact(node.type) and is_exact(node.args[0].type)
 
+    def _unknown_operands(self, node: Expr) -> Sequence[Expr]:
+        return () if node in self._known else self._operands(node)
+
     def _operands(self, node: Expr) -> Sequence[Expr]:
-        if node in self._known:
-            return ()
         if not isinstance(node, Call):
-            return [self.definitions[node]] if node in self.definitions else ()
+            return [defined] if (defined := self.definitions.get(node)) else ()
         if self._is_arithmetic(node):
             return node.args[:1] if node.function == CONVERSION else node.args
         return _CHOICES[node.function](node.args) if node.function in _CHOICES else ()
 
-    def _unclipped(self, node: Expr) -> Bounds | None:
+    def _unclipped(self, node: Expr, operands: Sequence[Bounds]) -> Bounds | None:
         if isinstance(node, Literal):
             number = node.value if isinstance(node.value, int) else Fraction(node.value or 0)
             return number, number
-        operands = [self._known[operand] for operand in self._operands(node)]
         if not operands:
-            return self.statistics[node]() if node in self.statistics else None
+            return read() if (read := self.statistics.get(node)) else None
         if is_call(node, "dtcs:modulo"):
             size = magnitude(operands[1])
             return -size, size

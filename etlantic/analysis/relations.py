@@ -185,7 +185,10 @@ def align(left: r.Relation, right: r.Relation, meaning: Meaning | None = None) -
             ),
         )
     fields = []
-    for a, b in zip(left.schema, right.schema, strict=True):
+    pairs = list(zip(left.schema, right.schema, strict=True))
+    if all(a.type == b.type and a.states == b.states for a, b in pairs):
+        return left, right, Schema(a.with_nullable(a.nullable or b.nullable) for a, b in pairs)
+    for a, b in pairs:
         other = named_like(b.type, a.type) if lenient else b.type
         if (merged := common_type(a.type, other, lenient=lenient, keeps_fraction=keeps_fraction, ansi=ansi)) is None:
             name = mention(a.name, left.schema.names)

@@ -10,6 +10,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
+from etlantic.analysis.uuids import is_canonical
 from etlantic.catalog.nested_terms import function, member, size
 from etlantic.catalog.registry import call, cast, literal
 from etlantic.catalog.terms import FALSE, TRUE, all_of, any_of, is_null, is_present, is_true, negate
@@ -130,6 +131,8 @@ def holds(rule: Rule, value: Expr) -> Expr:
             return call("dtcs:lt" if kind == "past" else "dtcs:gt", value, cast(now, value.type, mode="null"))
         case _, "string" if kind in PATTERNS and isinstance(given, str):
             return call("dtcs:regex_contains", value, _pattern(kind, given))
+        case "uuid", "string":
+            return is_canonical(value)
         case "ascii" | "lowercase" | "uppercase" | "digits", "string":
             return _spelling(kind, value)
     raise Misfit(f"it does not apply to {value.type}")

@@ -14,8 +14,9 @@ from etlantic.analysis.dialect import Dialect, Meaning
 from etlantic.analysis.digits import keeping_fractions
 from etlantic.analysis.frames import frame_of
 from etlantic.analysis.grouping_sets import GroupingSets
+from etlantic.analysis.like_calls import LikeCalls
 from etlantic.analysis.naming import default_name, name_parts
-from etlantic.analysis.padding import COMPARISONS, as_plain_text, padded
+from etlantic.analysis.padding import COMPARISONS, as_plain_text, padded, width_of
 from etlantic.analysis.shapes.notes import Written
 from etlantic.analysis.subqueries.enclosing import Enclosing, UnboundOuterError, current_enclosing
 from etlantic.analysis.visible_columns import VisibleColumns, ambiguous
@@ -45,6 +46,7 @@ class Scope(VisibleColumns):
         # recorded in one way.
         self.is_compared = dialect.is_compared
         self._bound: dict[s.Syntax, Expr] = {}
+        self._calls = LikeCalls()
         # With ANSI mode off: the values that are in their final form, by identity.
         self._settled: dict[int, Expr] = {}
         # What was bound inside lambdas, which no other part of the step may reuse.
@@ -65,7 +67,7 @@ class Scope(VisibleColumns):
         """A catalogue call under the current meaning's rules for implicit casts and decimals."""
         if function in COMPARISONS:
             args = tuple(padded(function, args))
-        node = call(function, *args, lenient=self.meaning.implicit_casts, ansi=self.meaning.ansi)
+        node = self._calls.call(function, args, lenient=self.meaning.implicit_casts, ansi=self.meaning.ansi)
         return keeping_fractions(node, args) if self.meaning.keeps_fraction_digits else node
 
     def as_ansi(self, value: Expr) -> Expr:
@@ -180,8 +182,15 @@ class Scope(VisibleColumns):
         args = self.spread(node.args)
         if len(args) != len(node.args) and callable(node.build) and not _takes(node.build, len(args) + 1):
             raise EtlanticError(Code.MISPLACED, "`*` stands for several columns, where one value is expected.")
+        if args and type(many := args[-1]) is s.Constants and not self._stay_together(many, args[:-1]):
+            args[-1:] = (s.Constant(literal(value)) for value in many.literals.values)
         self._spread[node] = args
         return args
+
+    def _stay_together(self, many: s.Constants, tested: Sequence[s.Syntax]) -> bool:
+        """Beside a value of another kind, or a padded one, each candidate is converted by itself."""
+        value = self.bind(tested[0]) if len(tested) == 1 else None
+        return value is not None and value.type.kind == many.literals.type.kind and width_of(value) is None
 
     def field_of(self, value: Expr, name: str) -> Expr:
         """The field `name` of a struct or of each struct in a list, or a map's value for that key."""
@@ -231,6 +240,8 @@ class Scope(VisibleColumns):
                 value = node.literal
                 if value.type == t.Naive:
                     value = self._as_written(node, Scope._naive_literal, [value])
+            case s.Constants():
+                value = node.literals
             case s.Resolved():
                 value = node.value
             case s.Alias():

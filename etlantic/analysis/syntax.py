@@ -8,7 +8,8 @@ from typing import Any, Final, NoReturn, Self
 import attrs
 
 from etlantic.errors import Code, EtlanticTypeError
-from etlantic.ir.expressions import ColumnId, Expr, Literal
+from etlantic.ir.expressions import ColumnId, Expr, Literal, Literals
+from etlantic.ir.nodes import plan_node
 from etlantic.ir.relations import Relation, WindowFrame
 
 # What a node was written with, as bits. An operator has those of its operands; a frame's own column has none.
@@ -16,7 +17,7 @@ WITH_ETLANTIC: Final = 1
 WITH_SPARK: Final = 2
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Syntax:
     """Nodes compare by identity."""
 
@@ -51,14 +52,14 @@ def sign(root: Syntax, written: int) -> None:
             pending += node.operands
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Name(Syntax):
     """`a`, `t.a`, `s.x`, `*`, `t.*`, or any of those with backticks."""
 
     text: str
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class NameOrValue(Name):
     """A name that stands for `otherwise` where no column has it, such as SQL's `current_date`."""
 
@@ -69,7 +70,7 @@ class NameOrValue(Name):
         return (self.otherwise,)
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Bound(Syntax):
     """A column taken from a particular frame, as in `frame["a"]`."""
 
@@ -79,26 +80,33 @@ class Bound(Syntax):
     frame: Relation | None = None
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Spread(Syntax):
     """Several columns in place of one, as in `frame["*"]`."""
 
     columns: tuple[Syntax, ...]
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Chosen(Syntax):
     """The columns that `choose` picks from a scope, as SQL's `* EXCEPT` does."""
 
     choose: Callable[..., Sequence[Syntax]]
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Constant(Syntax):
     literal: Literal
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
+class Constants(Syntax):
+    """The many plain candidates of `isin`."""
+
+    literals: Literals
+
+
+@plan_node(eq=False, repr=False)
 class Resolved(Syntax):
     """An expression that needs no binding, such as a parameter."""
 
@@ -106,7 +114,7 @@ class Resolved(Syntax):
     name: str
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Apply(Syntax):
     """A call. `build` is a catalogue id, or a function of the scope and the bound arguments.
 
@@ -123,7 +131,7 @@ class Apply(Syntax):
         return self.args
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Case(Syntax):
     """Conditions and values in turn, then perhaps the value for all other rows. Each `when` links to the one before."""
 
@@ -142,7 +150,7 @@ class Case(Syntax):
         return self.parts
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Subquery(Syntax):
     """A "scalar", "exists" or "in" subquery. `query` builds its plan, in which an unknown name is an outer column."""
 
@@ -156,7 +164,7 @@ class Subquery(Syntax):
         return self.args
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Wrapper(Syntax):
     child: Syntax
 
@@ -165,25 +173,25 @@ class Wrapper(Syntax):
         return (self.child,)
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Alias(Wrapper):
     names: tuple[str, ...]
     # None keeps what the child has.
     metadata: Mapping[str, Any] | None = None
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Outer(Wrapper):
     """A column that may belong to a query which has yet to be written around this one."""
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Ordering(Wrapper):
     descending: bool
     nulls_first: bool
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class WrittenFrame:
     """A frame whose bounds need binding. Each is None if unbounded, or else a sign and a distance from the row."""
 
@@ -195,7 +203,7 @@ class WrittenFrame:
         return [bound[1] for bound in self.bounds if bound and bound[1]]
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Over(Wrapper):
     partition: tuple[Syntax, ...]
     order: tuple[Syntax, ...]
@@ -210,7 +218,7 @@ class Over(Wrapper):
         return (self.child, *self.partition, *self.order, *distances)
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Generator(Wrapper):
     """`explode` and its variants."""
 
@@ -220,14 +228,14 @@ class Generator(Wrapper):
     inlined: bool = False
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Placeholder(Syntax):
     """The symbol that a Python lambda was called with."""
 
     name: str
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Function(Wrapper):
     """What a Python lambda returned for its `parameters`."""
 

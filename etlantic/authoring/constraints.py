@@ -23,9 +23,9 @@ from etlantic.analysis.rules import check_rule
 from etlantic.catalog.registry import literal
 from etlantic.errors import Code, EtlanticError
 from etlantic.ir.expressions import Literal
-from etlantic.ir.rules import BOUNDS, Rule
+from etlantic.ir.rules import BOUNDS, UUID, Rule
 from etlantic.types import model as t
-from etlantic.types.values import Misfit, conform
+from etlantic.types.values import Misfit, conform, is_uuid_class
 
 _VALUES = (*BOUNDS, "multiple_of", "min_length", "max_length", "max_digits", "decimal_places")
 # Settings that are read elsewhere, or cannot let through a value which Pydantic would refuse or change.
@@ -140,7 +140,9 @@ class Place:
         return {"allow_inf_nan": self.config.get("allow_inf_nan", True)} if hint is float else {}
 
     def _members(self, hint: Any, of: t.DataType) -> Iterator[Rule]:
-        if isinstance(hint, enum.EnumType):
+        if is_uuid_class(hint):
+            yield UUID
+        elif isinstance(hint, enum.EnumType):
             values = [member.value for member in hint.__members__.values()]  # type: ignore[var-annotated]
             if getattr(hint._missing_, "__module__", "enum") != "enum":  # type: ignore[attr-defined]
                 self.refuse("_missing_")
@@ -174,6 +176,8 @@ class Place:
             yield note
         elif name in ("PlainSerializer", "WrapSerializer"):
             self.refuse_in_output(name_of(note))
+        elif name == "UuidVersion":
+            yield _rule("pattern", f"^.{{14}}{note.uuid_version}.{{4}}[89ab]")
         elif name in _MOMENTS:
             yield Rule(_MOMENTS[name])
         elif type(note).__module__ == "annotated_types" and hasattr(note, "func"):

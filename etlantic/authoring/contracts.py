@@ -37,7 +37,7 @@ from etlantic.ir.schema import Field, Schema
 from etlantic.types import model as t
 from etlantic.types.parsing import MAX_TYPE_DEPTH, parse_columns, parse_type
 from etlantic.types.states import STATE_OF_CLASS, Invalid, Missing
-from etlantic.types.values import Misfit, conform
+from etlantic.types.values import Misfit, conform, is_uuid_class
 from etlantic.types.zones import zone_label
 
 _PLAIN: dict[object, t.DataType] = {
@@ -359,6 +359,8 @@ def _type_of(hint: Any, place: Place, namespace: Namespace, depth: int) -> tuple
         return nested(t.List, args[0])
     if origin in (dict, collections.abc.Mapping) and args:
         return nested(t.Map, *args)
+    if is_uuid_class(hint):
+        return t.String, NO_TERMS
     if isinstance(hint, type) and hint in _PLAIN:
         return _PLAIN[hint], NO_TERMS
     if (name := pydantic_name(hint)) in _PYDANTIC:
@@ -369,6 +371,6 @@ def _type_of(hint: Any, place: Place, namespace: Namespace, depth: int) -> tuple
     raise EtlanticError(
         Code.BAD_CONTRACT,
         f"{place.subject} is {getattr(hint, '__name__', hint)}, which has no portable type. Use bool, int, float, "
-        "Decimal, str, bytes, date, time, datetime, timedelta, list[T], dict[K, V] or a contract, with `| None` if "
-        "optional.",
+        "Decimal, str, bytes, date, time, datetime, timedelta, UUID, list[T], dict[K, V] or a contract, with `| None` "
+        "if optional.",
     )

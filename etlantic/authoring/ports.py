@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args, get_origin
+from types import NoneType, UnionType
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, Union, get_args, get_origin
 
 import attrs
 
@@ -15,6 +16,12 @@ class Port:
     # "input", "parameter", or an output's role.
     kind: str
     declared: Any = attrs.field(eq=id)
+
+
+def without_none(hint: Any) -> Any:
+    """`T` for `T | None`, and any other hint as it is."""
+    members = get_args(hint) if get_origin(hint) in (Union, UnionType) else ()
+    return next(each for each in members if each is not NoneType) if len(members) == 2 and NoneType in members else hint
 
 
 def port_of(hint: Any) -> Port | None:

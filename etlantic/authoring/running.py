@@ -11,7 +11,8 @@ from etlantic.analysis.conformity import as_input
 from etlantic.analysis.dialect import PORTABLE, dialect_named, dialect_of_outputs
 from etlantic.analysis.enforcement import guarded, is_guard
 from etlantic.authoring.contracts import contract_of
-from etlantic.authoring.transformation import Transformation, source_for
+from etlantic.authoring.frame_source import source_for
+from etlantic.authoring.transformation import Transformation
 from etlantic.errors import Code, EtlanticError
 from etlantic.facade.frame import Frame
 from etlantic.interface.discovery import Engine, get_compiler

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import attrs
 
@@ -12,13 +12,14 @@ from etlantic.analysis.outside import outside_type
 from etlantic.authoring.classes import Declaration, Namespace, resolve_hints
 from etlantic.authoring.constraints import Place
 from etlantic.authoring.contracts import name_of_contract, read_contract, read_field
-from etlantic.authoring.ports import Port, port_of
+from etlantic.authoring.ports import Port, port_of, without_none
+from etlantic.authoring.rejects import Rejects, rejects_schema
 from etlantic.catalog.registry import literal
 from etlantic.errors import Code, EtlanticError
 from etlantic.io.columns import completed
 from etlantic.ir.definition import OUTPUT_ROLES, ParameterPort
 from etlantic.ir.expressions import Literal, ParamRef
-from etlantic.ir.rules import Terms
+from etlantic.ir.rules import NO_TERMS, Terms
 from etlantic.ir.schema import Schema
 
 LONE_OUTPUT = "result"
@@ -30,6 +31,7 @@ class Contract:
     schema: Schema
     role: str
     terms: Terms
+    is_optional: bool = False
 
 
 @attrs.frozen
@@ -55,17 +57,24 @@ def read_ports(function: Callable[..., Any], namespace: Namespace) -> Ports:
         return resolve_hints(holder, namespace)["port"]
 
     def contract(port: Port) -> Contract:
+        if get_origin(declared(port)) is Rejects:
+            (row,) = get_args(declared(port))
+            return Contract(f"{name_of_contract(row)}Rejects", rejects_schema(row, namespace), port.kind, NO_TERMS)
         schema, terms = read_contract(declared(port), namespace, Place("", is_output=port.kind in OUTPUT_ROLES))
         return Contract(name_of_contract(declared(port)), schema, port.kind, terms)
 
     inputs, parameters = {}, {}
     for name, argument in inspect.signature(function).parameters.items():
-        port = port_of(hints.get(name))
+        hint = hints.get(name)
+        port = port_of(hint)
+        if (inner := port_of(without_none(hint))) and inner.kind == "input":
+            port = inner
         variadic = argument.kind in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
         if port is None or port.kind in OUTPUT_ROLES or variadic:
             raise wrong(f"must annotate {name!r} as one Input[Contract] or Parameter[type].")
         if port.kind == "input":
-            inputs[name] = contract(port)
+            is_optional = argument.default is None or without_none(hint) is not hint
+            inputs[name] = attrs.evolve(contract(port), is_optional=is_optional)
             continue
         field, terms = read_field(None, Declaration(declared(port)), Place(f"Parameter {name!r}"), namespace)
         if field.states:

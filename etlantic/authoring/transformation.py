@@ -5,34 +5,41 @@ from __future__ import annotations
 import inspect
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property, update_wrapper
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Concatenate, Generic, Self, overload
 
+import attrs
+
+from etlantic.analysis import relations
 from etlantic.analysis import syntax as s
 from etlantic.analysis.conformity import as_input, as_output, under_own_names
 from etlantic.analysis.dialect import Dialect, dialect_named, dialect_of_outputs
 from etlantic.analysis.enforcement import recorded, with_checked_value
 from etlantic.analysis.error_modes import invalid_output
+from etlantic.analysis.provenance import port_read
 from etlantic.analysis.scope import Scope
+from etlantic.analysis.uuids import canonical
 from etlantic.authoring.classes import Namespace
 from etlantic.authoring.contracts import schema_of
-from etlantic.authoring.signature import LONE_OUTPUT, Ports, read_ports
+from etlantic.authoring.frame_source import source_for
+from etlantic.authoring.signature import LONE_OUTPUT, Contract, Ports, read_ports
 from etlantic.catalog.registry import call, cast
 from etlantic.errors import Code, EtlanticError, Origin, caller, located
 from etlantic.facade.column import Column
 from etlantic.facade.frame import Frame
 from etlantic.facade.sql_queries import tracing
-from etlantic.io.entrance import as_source
 from etlantic.io.files.options import File
-from etlantic.io.source import Source
 from etlantic.ir import relations as r
 from etlantic.ir.definition import Definition, InputPort, OutputPort, ParameterPort
 from etlantic.ir.expressions import Expr, Literal
-from etlantic.ir.schema import Schema
-from etlantic.runtime.parameters import parameter_value, without_nulls
+from etlantic.ir.provenance import provenance_field, provenance_of
+from etlantic.ir.rules import NO_TERMS
+from etlantic.ir.schema import Field, Schema
+from etlantic.runtime.parameters import checked_value, parameter_value
 from etlantic.types.promotion import widens
 from etlantic.wire.plan import Plan
 
@@ -80,7 +87,7 @@ class Transformation(Generic[Arguments, Result]):
 
     @property
     def plan(self) -> Plan:
-        """The checked plan. It is built on first use, by calling the function once with symbols."""
+        """The checked plan. It is built on first use, by calling the function with symbols."""
         if self._built is None or self._built[0] != self._redefinitions:
             self._built = self._redefinitions, self._build()
         return self._built[1]
@@ -88,11 +95,16 @@ class Transformation(Generic[Arguments, Result]):
     def _build(self) -> Plan:
         ports = self._ports
         sources = {name: r.Source(schema_of(contract.schema), name) for name, contract in ports.inputs.items()}
-        results = self._trace(sources, {name: port.ref for name, port in ports.parameters.items()})
+        values = {name: port.ref for name, port in ports.parameters.items()}
+        results = self._trace(sources, values)
+        if wider := _with_asked_columns(sources, results.values()):
+            # Only now is it known what each input must give, and all the steps have to start from that.
+            own = {name: relations.keep_only(wider.get(name, each), each.schema) for name, each in sources.items()}
+            sources, results = sources | wider, self._trace(own, values)
         if any(isinstance(step, r.Source) and step not in sources.values() for step in r.steps(results.values())):
             message = f"`{self.__name__}` uses a frame that is not one of its inputs. Declare it as an Input."
             raise EtlanticError(Code.BAD_DEFINITION, message, origin=self._origin)
-        inputs = tuple(InputPort(sources[name], contract.id, contract.terms) for name, contract in ports.inputs.items())
+        inputs = tuple(_input_port(sources[name], contract) for name, contract in ports.inputs.items())
         outputs = tuple(
             OutputPort(name, results[name], port.role, port.id, port.schema, port.terms)
             for name, port in ports.outputs.items()
@@ -142,10 +154,13 @@ class Transformation(Generic[Arguments, Result]):
         return outputs if ports.returns_dict else outputs[LONE_OUTPUT]
 
     def _compose(self, inputs: Mapping[str, Any], params: Mapping[str, Any]) -> dict[str, r.Relation]:
-        relations = {}
+        given = {}
         values = {name: self._argument(port, params) for name, port in self._ports.parameters.items()}
         for name, contract in self._ports.inputs.items():
             frame, subject = inputs.get(name), f"Input {name!r} of `{self.__name__}`"
+            if frame is None and contract.is_optional:
+                beside = next(other for other in inputs.values() if isinstance(other, Frame))
+                frame = beside._with(_without_rows(contract.schema, beside._relation))
             if not isinstance(frame, Frame):
                 raise EtlanticError(Code.BAD_INPUT, f"{subject} must be a frame, as the other inputs are.")
             relation = under_own_names(frame._relation, contract.schema, contract.terms, subject, frame._dialect)
@@ -154,8 +169,8 @@ class Transformation(Generic[Arguments, Result]):
                 value, terms = values[port.name], port.terms.only_rules()
                 if terms := terms if isinstance(params.get(port.name), Column) else terms.without_null_rules():
                     relation = with_checked_value(relation, port.name, value, terms, f"{self.__name__}/parameters")
-            relations[name] = recorded(relation, contract.schema, contract.terms, f"{self.__name__}/inputs/{name}")
-        results = self._trace(relations, values)
+            given[name] = recorded(relation, contract.schema, contract.terms, f"{self.__name__}/inputs/{name}")
+        results = self._trace(given, values)
         return {
             name: recorded(results[name], contract.schema, contract.terms, f"{self.__name__}/outputs/{name}")
             for name, contract in self._ports.outputs.items()
@@ -167,13 +182,13 @@ class Transformation(Generic[Arguments, Result]):
         if name not in params:
             if port.default is None:
                 raise EtlanticError(Code.BAD_PARAMETER, f"Parameter {name!r} has no default. Pass a {declared}.")
-            return Literal(without_nulls(port, port.default.value), declared)
+            return Literal(checked_value(port, port.default.value), declared)
         if not isinstance(params[name], Column):
             return Literal(parameter_value(port, params[name]), declared)
         value = Scope(r.Source(Schema(), ""), self._dialect).bind(params[name]._syntax)
         if not widens(value.type, declared):
             raise EtlanticError(Code.BAD_PARAMETER, f"Parameter {name!r} is {declared}, not {value.type}. Cast it.")
-        value = cast(value, declared)
+        value = canonical(cast(value, declared), port.terms)
         return call("etlantic:assert_not_null", value) if value.nullable and not port.ref.nullable else value
 
     def _trace(self, inputs: Mapping[str, r.Relation], values: Mapping[str, Expr]) -> dict[str, r.Relation]:
@@ -230,9 +245,29 @@ class Transformation(Generic[Arguments, Result]):
         return f"<transformation {self.__name__}>"
 
 
-def source_for(data: Any) -> Source:
-    """Whatever a user passes as an input, frames included."""
-    return as_source(data._dataset() if isinstance(data, Frame) else data)
+def _without_rows(schema: Schema, beside: r.Relation) -> r.Relation:
+    """A plan has no table of its own, so the columns are made over none of another input's rows."""
+    values = [(field.name, Literal(None, field.type)) for field in schema]
+    return relations.project(relations.limit(beside, 0), [(Field.of(name, value), value) for name, value in values])
+
+
+def _with_asked_columns(sources: Mapping[str, r.Source], results: Iterable[r.Relation]) -> dict[str, r.Source]:
+    """Each input, with the columns of its provenance that `results` read."""
+    asked: dict[str, set[str]] = defaultdict(set)
+    for step in r.steps(results):
+        if isinstance(step, r.Source):
+            asked[port_read(step)].update(provenance_of(step.schema))
+    return {
+        name: r.Source(Schema([*source.schema, *map(provenance_field, sorted(asked[name]))]), name)
+        for name, source in sources.items()
+        if asked[name]
+    }
+
+
+def _input_port(source: r.Source, contract: Contract) -> InputPort:
+    terms = contract.terms
+    parts = [*terms.parts, *(NO_TERMS for _ in provenance_of(source.schema))]
+    return InputPort(source, contract.id, attrs.evolve(terms, parts=parts), is_optional=contract.is_optional)
 
 
 @overload

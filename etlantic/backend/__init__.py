@@ -32,7 +32,7 @@ from etlantic.interface.discovery import missing_engine
 from etlantic.interface.emitter import Emitter
 from etlantic.interface.files import COMMON_TRAITS, Abilities, Files, Scan
 from etlantic.interface.forks import after_fork, inherited, parent_threads, tie_to_process
-from etlantic.interface.lowering import SHARED, Closure, Lowering, Op, Rewrite, combined, refusal, shared
+from etlantic.interface.lowering import SHARED, Closure, Lowering, Op, Rewrite, Staged, combined, refusal, shared
 from etlantic.interface.program import EngineTable as Table
 from etlantic.interface.program import Program, column_name
 from etlantic.interface.sink import Sink
@@ -67,6 +67,7 @@ __all__ = [
     "Sink",
     "SqlEmitter",
     "SqlOp",
+    "Staged",
     "Table",
     "after_fork",
     "aggregates",

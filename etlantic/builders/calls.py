@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import datetime as dt
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -10,7 +11,7 @@ from etlantic.analysis import syntax as s
 from etlantic.analysis.scope import Scope
 from etlantic.catalog.registry import gives_null, literal
 from etlantic.errors import Code, EtlanticError
-from etlantic.ir.expressions import Call, Expr
+from etlantic.ir.expressions import MANY_CANDIDATES, Call, Expr, Literals
 
 COLLECTIONS = (list, tuple, set, frozenset)
 Operand = s.Syntax | str
@@ -53,6 +54,28 @@ def as_value(arg: object) -> s.Syntax:
         return arg
     refuse_real_column(arg)
     return s.Constant(_integer(arg) if type(arg) is int else literal(arg))
+
+
+def as_literals(items: Sequence[Any]) -> Literals | None:
+    """Many plain integers, texts or dates as one node, of the type that their literals have in common."""
+    if len(items) <= MANY_CANDIDATES:
+        return None
+    classes = set(map(type, items))
+    has_null = type(None) in classes
+    present = [item for item in items if item is not None] if has_null else items
+    classes.discard(type(None))
+    try:
+        if classes == {int}:
+            kind = literal([min(present), max(present)]).type.children[0]
+        elif classes == {str}:
+            kind = literal("".join(present)).type
+        elif classes == {dt.date}:
+            kind = literal(present[0]).type
+        else:
+            return None
+    except EtlanticError:
+        return None
+    return Literals(tuple(items), kind, has_null)
 
 
 def as_column(arg: object) -> s.Syntax:

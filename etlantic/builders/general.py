@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from etlantic.analysis.partitions import partition_count
+from etlantic.analysis.provenance import with_provenance
 from etlantic.analysis.scope import Scope
 from etlantic.analysis.session_facts import SessionFacts
 from etlantic.analysis.syntax import Syntax
@@ -14,6 +15,7 @@ from etlantic.catalog.registry import call, literal
 from etlantic.catalog.terms import null
 from etlantic.errors import Code, EtlanticError, within
 from etlantic.ir.expressions import Expr, Literal
+from etlantic.ir.provenance import URI
 from etlantic.types import model as t
 
 
@@ -74,7 +76,9 @@ def _partition(scope: Scope, session: SessionFacts) -> int:
 
 def _file_name(scope: Scope) -> Expr:
     if scope.dialect.session is None:
-        raise EtlanticError(Code.UNSUPPORTED_NAME, "`input_file_name` needs a SparkSession's frame. Use spark.read.")
+        if URI not in scope.relation.schema.names:
+            scope.relation = with_provenance(scope.relation, [URI])
+        return scope.relation.schema[URI].ref
     return field.ref if (field := scope.file_column(-2)) else literal("")
 
 

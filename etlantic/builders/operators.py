@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
+
+import attrs
 
 from etlantic.analysis import syntax as s
 from etlantic.analysis.naming import CastLabel, EqualityLabel, LabelByKind
@@ -12,7 +14,7 @@ from etlantic.analysis.padding import width_of
 from etlantic.analysis.scope import Scope
 from etlantic.analysis.syntax import Syntax
 from etlantic.builders import intervals
-from etlantic.builders.calls import Operand, apply, as_column, as_value
+from etlantic.builders.calls import Operand, apply, as_column, as_literals, as_value
 from etlantic.builders.spelled_times import may_spell_a_time, spelled_time
 from etlantic.builders.temporal import temporal_arithmetic
 from etlantic.catalog.families.legacy_casts import is_legacy_only, legacy_cast
@@ -20,7 +22,7 @@ from etlantic.catalog.nested_terms import unless_null
 from etlantic.catalog.registry import call, cast, type_literal
 from etlantic.catalog.terms import FALSE, case, negate
 from etlantic.errors import Code, EtlanticError
-from etlantic.ir.expressions import Expr, Literal
+from etlantic.ir.expressions import Expr, Literal, Literals
 from etlantic.types import model as t
 from etlantic.types.promotion import as_decimal
 
@@ -177,6 +179,10 @@ def unpadded(column: Syntax) -> Syntax:
 
 
 def _is_in(scope: Scope, value: Expr, *items: Expr) -> Expr:
+    if items and isinstance(many := items[0], Literals):
+        # One candidate is typed for all. An integer keeps its value in a wider type.
+        value, typed = scope.call("dtcs:in", value, Literal(None, many.type)).args
+        return scope.call("dtcs:in", value, attrs.evolve(many, type=typed.type))
     if len(items) == 1 and items[0].type.kind == "list" and value.type.kind not in ("list", t.Null.kind):
         return scope.call("etlantic:array_contains", items[0], value)
     if not (items or scope.meaning.ansi):
@@ -185,7 +191,12 @@ def _is_in(scope: Scope, value: Expr, *items: Expr) -> Expr:
 
 
 def is_in(value: Syntax, *items: object) -> Syntax:
-    return apply(lambda name, *names: f"({name} IN ({', '.join(names)}))", _is_in, value, *map(as_value, items))
+    return is_in_list(value, items)
+
+
+def is_in_list(value: Syntax, items: Sequence[object]) -> Syntax:
+    candidates = map(as_value, items) if (many := as_literals(items)) is None else [s.Constants(many)]
+    return apply(lambda name, *names: f"({name} IN ({', '.join(names)}))", _is_in, value, *candidates)
 
 
 def is_null(value: Operand) -> Syntax:

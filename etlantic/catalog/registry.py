@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import attrs
@@ -30,6 +31,8 @@ from etlantic.types import model as t
 from etlantic.types.parsing import parse_type
 from etlantic.types.promotion import common_type
 from etlantic.types.values import Misfit, conform, infer_type
+
+_is_nullable = attrgetter("nullable")
 
 
 class Nulls(enum.Enum):
@@ -86,7 +89,7 @@ class Function:
         """Whether it only arises while compiling, and so never appears in a saved plan."""
         return self.id.startswith("internal:")
 
-    @property
+    @cached_property
     def passes_nulls(self) -> bool:
         return self.nulls is Nulls.PROPAGATE or self.nulls is Nulls.STRICT
 
@@ -96,7 +99,7 @@ class Function:
         if skips_missing and self.nulls is not Nulls.NEVER and any("missing" in arg.states for arg in args):
             return True
         if self.nulls is Nulls.PROPAGATE:
-            return any(arg.nullable for arg in args)
+            return any(map(_is_nullable, args))
         return self.nulls(args) if callable(self.nulls) else self.nulls is not Nulls.NEVER
 
 
@@ -184,9 +187,11 @@ def _always(answer: Any) -> Callable[[Sequence[Expr], t.DataType], Any]:
 
 
 def lookup(function: str) -> Function:
-    if (entry := FUNCTIONS.get(function)) is None:
-        raise EtlanticError(Code.UNKNOWN_OPERATION, f"{function[:100]!r} is not a known function or operator.")
-    return entry
+    try:
+        return FUNCTIONS[function]
+    except KeyError:
+        message = f"{function[:100]!r} is not a known function or operator."
+        raise EtlanticError(Code.UNKNOWN_OPERATION, message) from None
 
 
 def call(function: str, *args: object, mode: str = "fail", lenient: bool = False, ansi: bool = True) -> Call:
@@ -203,7 +208,7 @@ def call(function: str, *args: object, mode: str = "fail", lenient: bool = False
         raise signature.error(f"takes {wanted} arguments, not {len(args)}.", Code.BAD_ARGUMENT)
     result = _typed_by_stand_ins(signature) if entry.stand_ins else entry.rule(signature)
     typed = tuple(signature.args)
-    if any(isinstance(arg, OpenLambda) for arg in typed):
+    if OpenLambda in map(type, typed):
         raise signature.error("does not take a lambda there.")
     nullable = entry.is_nullable(typed)
     if (entry.failures and entry.failures(typed, result)) or (entry.may_fail and entry.may_fail(typed, result)):
@@ -268,7 +273,7 @@ def type_literal(named: t.DataType) -> Literal:
 
 def cast(value: Expr, target: t.DataType, *, mode: str = "fail") -> Expr:
     """`value` as `target`. Nulls and numeric literals that fit exactly are converted on the spot."""
-    if value.type == target:
+    if value.type is target or value.type == target:
         return value
     if isinstance(value, Literal) and (value.value is None or (value.type.is_numeric and target.is_numeric)):
         try:
@@ -336,6 +341,9 @@ class Signature:
             indices if self.ansi else sorted(indices, key=lambda at: t.String not in self.args[at].type.parts())
         ):
             found = self.args[index].type
+            if merged is t.Null or found is merged:
+                merged = found
+                continue
             if (both := common_type(merged, found, lenient=self.lenient, ansi=self.ansi)) is None:
                 wanted = found if merged is t.String else merged
                 raise self.error(f"cannot combine {merged} with {found}.", advice=Advice.cast(wanted, "one side"))
@@ -346,12 +354,14 @@ class Signature:
 
     def narrow_literals(self) -> None:
         """Beside a decimal, Spark gives an integer literal only the digits that it has."""
-        if any(arg.type.kind == "decimal" for arg in self.args):
+        if t.Decimal in map(type, self.types):
             for index, arg in enumerate(self.args):
                 if isinstance(arg, Literal) and arg.type.kind == "integer" and arg.value is not None:
                     self.args[index] = cast(arg, t.Decimal(len(str(abs(arg.value))), 0))
 
     def orderable(self, found: t.DataType) -> t.DataType:
+        if found.is_numeric or found is t.String:
+            return found
         if any(part.kind == "map" for part in found.parts()):
             raise self.error(f"cannot compare values of type {found}. Compare sorted `map_entries` instead.")
         if t.Variant in found.parts():

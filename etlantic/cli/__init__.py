@@ -6,12 +6,15 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 import etlantic
-from etlantic.cli.commands import check, conformance, diff, engines, explain, history, lineage, plan, run, submit
 from etlantic.errors import EtlanticError
 
-_COMMANDS = (check, conformance, diff, engines, explain, history, lineage, plan, run, submit)
+_COMMANDS = (
+    *("check", "conformance", "diff", "engines", "explain", "history"),
+    *("lineage", "outbox", "plan", "playbook", "run", "submit"),
+)
 _INTERRUPTED = 130
 
 
@@ -25,8 +28,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"etlantic {etlantic.__version__}")
     parser.set_defaults(status_of_failure=1)
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in _COMMANDS:
-        command.add_parser(subparsers)
+    argv = sys.argv[1:] if argv is None else argv
+    # A command does not wait for the imports of the others.
+    for command in argv[:1] if argv and argv[0] in _COMMANDS else _COMMANDS:
+        import_module(f"etlantic.cli.commands.{command}").add_parser(subparsers)
     arguments = parser.parse_args(argv)
     try:
         status = arguments.handler(arguments) or 0

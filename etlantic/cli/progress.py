@@ -6,6 +6,9 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
+
+from etlantic.io.traffic import tallied
 
 # A short run shows nothing, and never imports the library that draws.
 QUIET_SECONDS = 1.0
@@ -17,16 +20,19 @@ class Progress:
         self._doing: tuple[str, Callable[[], int]] = ("starting", int)
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._draw, daemon=True)
+        self._tallying = ExitStack()
 
     def now(self, activity: str, bytes_written: Callable[[], int]) -> None:
         self._doing = activity, bytes_written
 
     def __enter__(self) -> Progress:
+        self._traffic = self._tallying.enter_context(tallied())
         if self._is_shown:
             self._thread.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._tallying.close()
         self._done.set()
         if self._is_shown:
             self._thread.join()
@@ -46,7 +52,8 @@ class Progress:
         def line() -> Spinner:
             activity, bytes_written = self._doing
             written = f", {decimal(size)}" if (size := bytes_written()) else ""
-            spinner.update(text=Text(f"{activity}{written} ({time.monotonic() - start:.0f} s)"))
+            doing = next((str(each) for each in reversed(self._traffic) if not each.is_over), activity + written)
+            spinner.update(text=Text(f"{doing} ({time.monotonic() - start:.0f} s)"))
             return spinner
 
         # Standard output may be carrying an output's rows, so it is not redirected.

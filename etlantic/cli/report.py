@@ -21,6 +21,7 @@ _RETRY = {
 class CommandReport:
     plan: Plan
     run: RunReport
+    reads_api: bool = False
 
     def to_json(self) -> str:
         plan, run = self.plan, self.run
@@ -38,10 +39,12 @@ class CommandReport:
             "run_type": run.run_type,
             "run_id": run.run_id,
             "changed": run.changed,
+            "requests": run.requests,
+            "retries": run.retries,
             "checks": list(map(attrs.asdict, run.checks)),
             "warnings": run.warnings,
             "stages": {name: round(seconds, 3) for name, seconds in run.stages.items()},
-            "retry_gives_same_result": plan.determinism == "deterministic",
+            "retry_gives_same_result": plan.determinism == "deterministic" and not self.reads_api,
         }
         return json.dumps(report, indent=2)
 
@@ -56,12 +59,17 @@ class CommandReport:
             place = f"written to {output.path}" if output.path else "not written"
             if output.run_type:
                 counts = f"{output.inserted:,} inserted, {output.updated:,} updated, {output.deleted:,} deleted"
+                if output.pushed is not None:
+                    counts += f"; {output.pushed:,} pushed, {output.queued:,} queued, {output.rejected:,} rejected"
                 place = f"{output.run_type} run of {output.path}: {counts}"
             lines.append(f"  {name} ({plan.roles[name]}): {rows}, {place}")
+        if run.requests:
+            lines.append(f"  requests: {run.requests:,}, retries: {run.retries:,}")
         lines += [f"  check {check.outcome}: {check if check.offending_rows else check.name}" for check in run.checks]
         lines += [f"  warning: {warning}" for warning in run.warnings]
-        return "\n".join([*lines, f"  plan {plan.fingerprint}", f"  {_RETRY[plan.determinism]}"])
+        retry = "a retry may differ: it asks the API again" if self.reads_api else _RETRY[plan.determinism]
+        return "\n".join([*lines, f"  plan {plan.fingerprint}", f"  {retry}"])
 
 
 def _fields(output: OutputReport) -> dict[str, object]:
-    return attrs.asdict(output) if output.run_type else {"rows": output.rows, "path": output.path}
+    return {name: value for name, value in attrs.asdict(output).items() if value is not None or name == "path"}

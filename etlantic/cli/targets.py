@@ -9,6 +9,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -16,6 +17,18 @@ from types import ModuleType
 from etlantic.authoring.transformation import Transformation
 from etlantic.errors import Code, EtlanticError, Origin, is_ours, suggest
 from etlantic.wire.plan import Plan, load_plan
+
+_loaded_files: ContextVar[dict[Path, ModuleType]] = ContextVar("loaded_files")
+
+
+@contextmanager
+def each_file_once() -> Iterator[None]:
+    """Targets in one file then come from one module, so that a fetch and a push share their blueprint's rate limit."""
+    token = _loaded_files.set({})
+    try:
+        yield
+    finally:
+        _loaded_files.reset(token)
 
 
 def load_target(target: str) -> Plan:
@@ -80,11 +93,13 @@ def _import(source: str) -> ModuleType:
     path = Path(source).resolve()
     if not path.is_file():
         raise EtlanticError(Code.BAD_TARGET, f"There is no file {source!r}.")
+    if path in (loaded := _loaded_files.get({})):
+        return loaded[path]
     sys.path.insert(0, str(path.parent))
     # A name of its own, so that two versions of one file, or one called json.py, can be loaded.
     spec = importlib.util.spec_from_file_location(f"etlantic_target_{len(sys.modules)}", path)
     assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    module = loaded[path] = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
 

@@ -63,6 +63,8 @@ def _routing(frame: Frame, checks: Sequence[Check]) -> Frame:
             raise EtlanticError(Code.BAD_ARGUMENT, message)
         offending = check.offending(flagged)
         test = offending._relation
+        # A condition may have brought in a column, such as the file's name, that the filter then drops.
+        test = test.input if isinstance(test, r.Drop) else test
         assert isinstance(test, r.Filter)
         marked = relations.with_columns(test.input, [(f"$fails {number}", test.predicate, None)])
         flags += [marked.schema[-1].ref, call("etlantic:invalid", f"{Code.CHECK_FAILED} {check.name}")]

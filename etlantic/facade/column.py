@@ -303,7 +303,9 @@ class Column:
         if any(isinstance(arg, set | frozenset) for arg in cols):
             # A set's order differs between processes, and would change the plan's fingerprint.
             items.sort(key=repr)
-        return self._method(operators.is_in, *items)
+        if any(issubclass(kind, Column) for kind in set(map(type, items))):
+            return self._method(operators.is_in, *items)
+        return self._method(operators.is_in_list, items)
 
     @checked
     def outer(self) -> Column:

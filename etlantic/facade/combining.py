@@ -67,6 +67,10 @@ def compare(left: Relation, right: Relation, dialect: Dialect, action: str, keep
 
 
 def union_by_name(left: Relation, right: Relation, dialect: Dialect, allow_missing: bool) -> Relation:
+    names = left.schema.names
+    is_plain = not any(field.type.is_nested or field.is_hidden for field in (*left.schema, *right.schema))
+    if is_plain and names == right.schema.names and len(set(map(str.lower, names))) == len(names):
+        return union(left, right, dialect)
     sides = Scope(left, dialect), Scope(right, dialect)
     wanted = [*left.schema, *(field for field in right.schema if not sides[0].find(field.name))]
     left, right = (_with_fields(side, wanted, sides[1], allow_missing) for side in sides)

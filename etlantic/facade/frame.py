@@ -14,6 +14,7 @@ from etlantic.analysis.agreement import in_dialect
 from etlantic.analysis.dialect import Dialect, combined
 from etlantic.analysis.error_modes import routed_rows
 from etlantic.analysis.grouping_sets import GroupingSets, Sets, cube_of, rollup_of
+from etlantic.analysis.provenance import port_read
 from etlantic.analysis.scope import Scope
 from etlantic.builders.calls import as_column, flattened
 from etlantic.builders.time_windows import with_sessions_merged
@@ -183,7 +184,7 @@ class Frame(Query):
 
     def _datasets_read(self) -> list[Dataset]:
         by_port = require_data(self._datasets).by_port()
-        return [by_port[source.port] for source in steps([self._relation]) if isinstance(source, Source)]
+        return [by_port[port_read(source)] for source in steps([self._relation]) if isinstance(source, Source)]
 
     @checked
     def sameSemantics(self, other: Frame) -> bool:

@@ -17,6 +17,7 @@ from etlantic.builders.calls import as_column
 from etlantic.catalog.registry import cast
 from etlantic.errors import Code, EtlanticError, within
 from etlantic.facade.generating import after_groups, generator_in
+from etlantic.garbage import collected_later
 from etlantic.ir.expressions import AGGREGATES, Expr, columns_read
 from etlantic.ir.relations import Relation
 from etlantic.ir.schema import Field
@@ -80,8 +81,9 @@ def select(relation: Relation, dialect: Dialect, nodes: Sequence[s.Syntax]) -> R
     scope = Scope(relation, dialect)
     if len(nodes) == 1 and (made := generator_in(nodes[0])) and scope.bind(made.child).traits & AGGREGATES:
         return after_groups(nodes, dialect, partial(select, relation, dialect))
-    columns = scope.bind_columns(nodes)
-    return relations.project(scope.relation, columns)
+    with collected_later():
+        columns = scope.bind_columns(nodes)
+        return relations.project(scope.relation, columns)
 
 
 def assign(relation: Relation, dialect: Dialect, columns: Mapping[str, object]) -> Relation:

@@ -8,14 +8,18 @@ from typing import TYPE_CHECKING, Any
 from etlantic.clock import machine_time
 from etlantic.errors import Code, EtlanticError
 from etlantic.facade.variant_values import VariantVal
+from etlantic.garbage import collected_later
 from etlantic.ir.schema import Schema
 from etlantic.types import model as t
 from etlantic.types.row import Row as Row
 from etlantic.types.row import named_row as named_row
+from etlantic.types.row import named_rows
 from etlantic.types.states import marker_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+_ROWS_AT_A_TIME = 1 << 16
 
 
 class NoPythonValueError(EtlanticError, NotImplementedError):
@@ -36,6 +40,17 @@ def rows_of(table: pa.Table, schema: Schema, *, local_times: bool = False) -> li
 
     With `local_times`, an instant becomes the naive time on this machine's clock, as PySpark returns it.
     """
+    names = list(map(str, schema.names))
+    if not names:
+        return named_rows(names, [()] * table.num_rows)
+    rows = []
+    with collected_later():
+        for start in range(0, table.num_rows, _ROWS_AT_A_TIME):
+            rows += named_rows(names, _records(table.slice(start, _ROWS_AT_A_TIME), schema, local_times))
+    return rows
+
+
+def _records(table: pa.Table, schema: Schema, local_times: bool) -> Iterable[Sequence[Any]]:
     columns = []
     arrays = iter(table.columns)
     for field in schema:
@@ -44,15 +59,15 @@ def rows_of(table: pa.Table, schema: Schema, *, local_times: bool = False) -> li
             tags = next(arrays).to_pylist()
             values = [value if tag is None else marker_of(tag) for value, tag in zip(values, tags, strict=True)]
         columns.append(values)
-    names = list(map(str, schema.names))
-    records: Iterable[Sequence[Any]] = zip(*columns, strict=True) if columns else [()] * table.num_rows
-    return [named_row(names, record) for record in records]
+    return zip(*columns, strict=True)
 
 
 def python_values(column: Any, kind: t.DataType, *, local_times: bool, subject: str = "An argument") -> list[Any]:
     """The values of one Arrow column, as a row holds them."""
+    from etlantic.io.plain_values import plain_list
+
     try:
-        values: list[Any] = column.to_pylist()
+        values = plain_list(column)
     except (OverflowError, ValueError):
         message = f"{subject} holds a date that Python cannot represent. Use `toArrow()`."
         raise EtlanticError(Code.OVERFLOW, message) from None

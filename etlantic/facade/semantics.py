@@ -7,9 +7,10 @@ from hashlib import sha256
 
 import attrs
 
+from etlantic.analysis.provenance import port_read
 from etlantic.io.session import Dataset
 from etlantic.ir import relations as r
-from etlantic.ir.expressions import VOLATILE, Call, Expr, FieldRef, Lambda, Literal, Variable, subexpressions
+from etlantic.ir.expressions import VOLATILE, Call, Expr, FieldRef, Lambda, Literal, Literals, Variable, subexpressions
 from etlantic.ir.python import PythonCall
 from etlantic.ir.schema import Field, Schema
 
@@ -22,8 +23,8 @@ def digest_of(relation: r.Relation, datasets: Mapping[str, Dataset]) -> bytes:
     digests: dict[r.Relation, bytes] = {}
     for step in r.steps([relation]):
         if isinstance(step, r.Source):
-            dataset = datasets.get(step.port)
-            digests[step] = _digest((id(dataset.session), dataset.recipe) if dataset and dataset.recipe else step.port)
+            dataset = datasets.get(port := port_read(step))
+            digests[step] = _digest((id(dataset.session), dataset.recipe) if dataset and dataset.recipe else port)
         elif any(value.traits & VOLATILE for value in step.expressions):
             digests[step] = _digest(id(step))
         else:
@@ -51,6 +52,8 @@ def _of_step(step: r.Relation, digests: Mapping[r.Relation, bytes]) -> bytes:
                 return given[node.id]
             case Literal():
                 return node.value
+            case Literals():
+                return node.values
             case Variable():
                 return variables.setdefault(node, len(variables))
             case Lambda():

@@ -73,7 +73,7 @@ def sql(text: str, /, **names: object) -> Frame:
 
 def names_files(parts: Sequence[str]) -> bool:
     """Whether a table's name is a format and a path, as in parquet.`sales/2024`."""
-    return len(parts) == 2 and parts[0].lower() in ("parquet", "csv", "json", "text", "orc")
+    return len(parts) == 2 and parts[0].lower() in ("parquet", "csv", "json", "text", "orc", "delta")
 
 
 def _home(frames: Sequence[Frame]) -> Session | Frame:

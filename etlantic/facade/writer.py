@@ -9,7 +9,7 @@ from typing import Any, Self
 from etlantic.builders.calls import flattened
 from etlantic.errors import Code, EtlanticError
 from etlantic.facade.file_writing import FileWrite, is_dynamic
-from etlantic.facade.io_options import HasOptions, in_order_of
+from etlantic.facade.io_options import HasOptions, format_named, in_order_of
 from etlantic.facade.lacking import Lacks
 from etlantic.facade.origins import checked, step
 from etlantic.facade.spark_options import writing
@@ -125,6 +125,9 @@ class DataFrameWriter(Lacks, HasOptions):
         if (path is None) == ("path" not in self._options):
             raise EtlanticError(Code.BAD_ARGUMENT, "Give the path once: as an argument, or as the option 'path'.")
         path, as_spark = self._options["path"] if path is None else path, self._frame._dialect.is_spark
+        if format_named(format or self._format) == "delta":
+            tables_of(self._frame).save_delta(self, path)
+            return
         named = None if as_spark or self._is_format_chosen else format_of(os.fspath(path))
         if not format and named == "tsv":
             self._options.setdefault("sep", "\t")

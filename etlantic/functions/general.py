@@ -85,7 +85,7 @@ def version() -> Column:
 
 @function
 def input_file_name() -> Column:
-    """The URI of the file that a SparkSession read the row from, or the empty string if it came from none."""
+    """The URI of the file that the row was read from, or the empty string if it came from none."""
 
 
 @function

@@ -109,6 +109,9 @@ class Abilities:
 class Files(Generic[Connection]):
     """A method that may return None declines by doing so."""
 
+    # Whether `Compiler.map_batches` runs in workers of the engine's own. They then write a store's files too.
+    has_workers = False
+
     def abilities(self, format: str) -> Abilities | None:
         """Which `parquet` or `ipc` files are offered to `scan`."""
         return Abilities(COMMON_TRAITS)

@@ -13,6 +13,7 @@ from etlantic.analysis.ranges import magnitude
 from etlantic.catalog.registry import literal
 from etlantic.errors import Code, EtlanticError
 from etlantic.ir.expressions import Call, Expr, Literal
+from etlantic.ir.nodes import plan_node
 from etlantic.types.model import DataType
 
 # An engine's own expression: SQL text, or an object such as a Polars expression.
@@ -66,7 +67,7 @@ def refusal(engine: str, what: str, reason: str | None = None, at: Call | None =
     )
 
 
-@attrs.frozen
+@plan_node
 class Layer(Generic[Native]):
     """One projection: the columns that are still needed, and new ones computed from the layer below."""
 
@@ -75,7 +76,7 @@ class Layer(Generic[Native]):
     depth: int
 
 
-@attrs.frozen
+@plan_node
 class Staged(Generic[Native]):
     """Lowered expressions, and the layers of temporary columns below them."""
 
@@ -106,6 +107,7 @@ class Operands(Protocol[Native]):
     def bind_argument(self, index: int, force: bool) -> Native: ...
     def stays_constant(self, index: int) -> bool: ...
     def bind_value(self, value: Native) -> Native: ...
+    def own_column(self, value: Native) -> Native | None: ...
     def closure(self, index: int) -> Closure[Native]: ...
 
 
@@ -149,6 +151,10 @@ class Op(Generic[Native]):
     def bind(self, value: Native) -> Native:
         """An intermediate value, computed once."""
         return self._operands.bind_value(value)
+
+    def own_column(self, value: Native) -> Native | None:
+        """A value that may stand inside no other call, as a temporary column. None where no column can be added."""
+        return self._operands.own_column(value)
 
     def closure(self, index: int) -> Closure[Native]:
         """The parts of a lambda argument, for an engine whose `Emitter.function` cannot write it whole."""

@@ -51,6 +51,8 @@ class EngineTable:
     size: int | None = attrs.field(default=None, kw_only=True)
     # Makes `handle` again without relying on the files staying as they are. Engines leave this alone.
     remake: Callable[[], EngineTable] | None = None
+    # The same rows, with those of these columns of `ir.provenance` that the source knows. Engines leave this alone.
+    trace: Callable[[Sequence[str]], EngineTable] | None = attrs.field(default=None, kw_only=True)
 
     def lasting(self) -> EngineTable:
         """The same rows, for a native frame that may run long after we last looked at its files."""

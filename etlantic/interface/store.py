@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,6 +15,8 @@ from etlantic.types import model as t
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from etlantic.interface.program import EngineTable
 
 KINDS = ("table", "append", "merge", "tracked", "scd2")
 # The schema of the tables in which runs are recorded.
@@ -49,6 +51,8 @@ class Selection:
     equal: Mapping[str, str] = attrs.field(factory=dict)
     # A column and a value. The reader drops the rows below it, though not nulls, so the store may leave them out.
     since: tuple[str, Any] | None = None
+    # Likewise for an integer column without nulls, and the rows from this value up.
+    until: tuple[str, int] | None = None
 
     def typed(self, piece: pa.Table) -> pa.Table:
         """A piece that a store gave, under exactly the names and types of `columns`."""
@@ -68,6 +72,7 @@ class Load:
     kind: str
     columns: Schema
     key: tuple[str, ...] = ()
+    # A column of the key decides nothing, but lets a key repeat in rows that are equal.
     latest_by: str | None = None
     deleted_when: str | None = None
     # Stored columns that the rows no longer have. They do not count as a change, but an updated row gets null there.
@@ -78,6 +83,9 @@ class Load:
     overrules_later: bool = False
     # When the versions that `scd2` adds begin.
     at: dt.datetime | None = None
+    # For a load by key into a table with an outbox. It is called with "delete", "update" and "insert", in that order,
+    # and with those rows: `columns` and then `dropped`. An update has them twice, as they will be and as they were.
+    capture: Callable[[str, Iterable[pa.Table]], None] | None = None
 
 
 class Counts(NamedTuple):
@@ -127,10 +135,24 @@ class Transaction(Snapshot):
         """Makes all the changes visible, or none."""
 
 
+class EngineTransaction(Transaction):
+    """One whose tables an engine that has workers reads and writes by itself, so that no row comes to this process."""
+
+    @abstractmethod
+    def scan(self, table: TableName, compiler: Any, connection: Any) -> EngineTable:
+        """The table as this transaction has left it so far, for the `Compiler` and its connection."""
+
+    @abstractmethod
+    def load_in_engine(self, load: Load, rows: EngineTable, compiler: Any, connection: Any) -> Counts:
+        """`load`, for the kinds `table` and `append`. `rows` may lack some of the columns, and have others narrower."""
+
+
 class Store(ABC):
     """A place that keeps tables. An entry point of the group `etlantic.stores` names a subclass by its scheme."""
 
     kinds: Sequence[str] = KINDS
+    # Whether it has `exclusive` and honours `Load.capture`, so that its tables can be pushed.
+    has_outboxes = False
 
     @abstractmethod
     def __init__(self, location: str) -> None:
@@ -155,3 +177,10 @@ class Store(ABC):
     @abstractmethod
     def transaction(self, tables: Sequence[TableName]) -> AbstractContextManager[Transaction]:
         """Waits until no other run has one of `tables`. Leaving the block without a commit undoes everything."""
+
+    def exclusive(self, name: str, shown: str) -> AbstractContextManager[Callable[[], object]]:
+        """Waits until nobody else has the lock `name`, which leaves the tables free and does not outlive its holder.
+
+        It gives a function that raises if the lock has been lost. Messages call the lock `shown`.
+        """
+        raise NotImplementedError

@@ -29,11 +29,14 @@ def as_declared(data: pa.Table, schema: Schema) -> pa.Table:
 
 def with_exact_types(data: pa.Table, schema: Schema) -> pa.Table:
     """What `as_declared` gave, so that it is read back with the same types."""
-    fields = [to_arrow_field(field.name, field.type) for field in schema]
-    return pa.table(data.columns, schema=pa.schema(fields)) if any(field.metadata for field in fields) else data
+    if not any(to_arrow_field("", kind).metadata for kind in {field.type for field in schema}):
+        return data
+    return pa.table(data.columns, schema=pa.schema(to_arrow_field(field.name, field.type) for field in schema))
 
 
 def _from_engine(column: pa.ChunkedArray, declared: t.DataType) -> Any:
+    if not declared.is_nested:
+        return _as_type(column, declared)
     return respelled(_as_type(column, t.stored_type(declared)), declared)
 
 

@@ -11,6 +11,7 @@ import attrs
 from etlantic.analysis.outside import has_others, lacks, outside_type, tracks_absence
 from etlantic.errors import Code, EtlanticError
 from etlantic.io.names import fold, like_name
+from etlantic.ir.provenance import REJECT_COLUMNS
 from etlantic.ir.rules import NO_TERMS, Terms
 from etlantic.ir.schema import Field, Schema
 from etlantic.ir.state_rules import ONLY_MISSING
@@ -40,6 +41,11 @@ class ColumnRules:
     origins: Mapping[str, tuple[Field, Terms]] = attrs.field(factory=dict)
     # For a column that is strict, or has such a part: what raises `Misfit` for a JSON value of another kind.
     strict: Mapping[str, Callable[[Any], None]] = attrs.field(factory=dict)
+    # Is told of a file that holds rejected rows.
+    note_rejects: Callable[[], object] = attrs.field(default=object, eq=False)
+
+    def own_name(self, name: str) -> str:
+        return self.origins[name][0].name if name in self.origins else name
 
     def in_order(self, names: Iterable[str]) -> list[str]:
         """One name for each field, for data that goes by position."""
@@ -48,6 +54,10 @@ class ColumnRules:
     def check(self, place: str, contract: Iterable[Field], absent: Sequence[Field], unused: Sequence[str]) -> None:
         """For one whole file or table: `absent` are the fields that it lacks, `unused` its columns that fit none."""
         known = {state_column(field.name) for field in contract}
+        # Rejected rows are fed back with these.
+        if {*REJECT_COLUMNS} <= {*unused}:
+            known.update(REJECT_COLUMNS)
+            self.note_rejects()
         unused = [name for name in unused if name not in known]
         lacking = {field.name for field in absent}
         for field in absent:

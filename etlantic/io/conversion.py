@@ -21,6 +21,7 @@ _DAY_MICROSECONDS = 86_400_000_000
 # Our layout has 32-bit offsets.
 _MAX_BYTES = 1 << 30
 _FEW_ROWS = 10_000
+_ALWAYS_VALID = ("boolean", "integer", "float", "date", "datetime")
 _NO_REPAIRS: Iterator[Repair | None] = repeat(None)
 
 
@@ -40,6 +41,8 @@ class _BadKey(BadValue):
 
 def converted(column: pa.ChunkedArray, ours: t.DataType) -> pa.ChunkedArray:
     wanted = to_arrow_type(ours)
+    if ours.kind in _ALWAYS_VALID and column.type == wanted:
+        return column
     chunks = (column if column.type == wanted else in_small_chunks(column)).chunks
     return pa.chunked_array([exact(chunk, ours) for chunk in chunks], wanted)
 

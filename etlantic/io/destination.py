@@ -24,6 +24,11 @@ class Destination(ABC):
         """Whether a commit cannot be taken back, and the name of what it locks. Every run commits in this order."""
         return False, ""
 
+    @property
+    def may_hold_rows(self) -> bool:
+        """Whether a commit may replace what an earlier run wrote."""
+        return False
+
     def check(self, schema: Schema) -> None:  # noqa: B027
         """Raises if rows of `schema` cannot be written here. No input has been read yet, and nothing may change."""
 

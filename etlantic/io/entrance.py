@@ -9,7 +9,7 @@ from typing import Any
 from etlantic.interface.discovery import owner_of
 from etlantic.io.destination import Destination
 from etlantic.io.files.options import File, as_file
-from etlantic.io.memory import DatasetSource, MemorySource, NativeSource
+from etlantic.io.memory import LEFT_OUT, DatasetSource, MemorySource, NativeSource
 from etlantic.io.session import Dataset
 from etlantic.io.source import Source
 
@@ -17,12 +17,15 @@ from etlantic.io.source import Source
 def as_source(data: Any) -> Source:
     if isinstance(data, Source):
         return data
+    if data is None:
+        return LEFT_OUT
     if isinstance(data, Dataset):
         return DatasetSource(data)
-    if isinstance(data, str | os.PathLike | File):
+    paths = data if isinstance(data, list | tuple) else [data]
+    if paths and all(isinstance(path, str | os.PathLike | File) for path in paths):
         from etlantic.io.files.source import FileSource
 
-        return FileSource(as_file(data))
+        return FileSource(tuple(map(as_file, paths)))
     # Asking every engine whether it owns such data would import them all.
     is_plain = isinstance(data, list | tuple | Mapping) or type(data).__module__.split(".")[0] in ("pyarrow", "pandas")
     owner = None if is_plain else owner_of(data)

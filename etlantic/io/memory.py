@@ -24,6 +24,10 @@ class MemorySource(Source):
             return request.table(self._data)
 
 
+# What `None` stands for.
+LEFT_OUT = MemorySource(None)
+
+
 class NativeSource(Source):
     reads_when_opened = False
     engine: Compiler[Any]

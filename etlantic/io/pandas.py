@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from etlantic.clock import zone_info
 from etlantic.errors import Code, EtlanticError
 from etlantic.io.arrow import ARROW_FAILURES
+from etlantic.io.conversion import leaf_values
 from etlantic.io.rows import array_of
 from etlantic.io.session import Dataset
 from etlantic.ir.schema import Schema
@@ -95,15 +96,12 @@ def to_pandas(dataset: Dataset, *, as_pyspark: bool) -> Any:
             frame.isetitem(position, local.dt.tz_localize(None))
         elif field.type == t.Int64 and column.null_count and _has_large_integers(column):
             frame.isetitem(position, pd.Int64Dtype().__from_arrow__(column))
-        elif field.type.is_nested and t.Int64 in field.type.parts() and any(map(_has_large_integers, column.chunks)):
+        elif field.type.is_nested and t.Int64 in field.type.parts() and _has_large_integers(column):
             frame.isetitem(position, pd.Series(column.to_pylist(maps_as_pydicts="strict"), dtype=object))
     return frame
 
 
-def _has_large_integers(array: Any) -> bool:
-    if pa.types.is_struct(array.type):
-        return any(map(_has_large_integers, array.flatten()))
-    if pa.types.is_nested(array.type):
-        return _has_large_integers(array.values)
-    ends = pc.min_max(array).as_py().values() if array.type == pa.int64() else ()
+def _has_large_integers(column: pa.ChunkedArray) -> bool:
+    leaves = (leaf for chunk in column.chunks for leaf in leaf_values(chunk) if leaf.type == pa.int64())
+    ends = (end for leaf in leaves for end in pc.min_max(leaf).as_py().values())
     return any(abs(end or 0) > 2 ** _EXACT_BITS[64] for end in ends)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ from etlantic.errors import Code, EtlanticError
 from etlantic.io.arrow import ARROW_FAILURES
 from etlantic.io.columns import ColumnRules
 from etlantic.io.members import Members
+from etlantic.io.plain_values import plain_array, transposed
 from etlantic.ir.schema import Field, Schema
 from etlantic.ir.states import state_column
 from etlantic.types import model as t
@@ -21,31 +23,38 @@ from etlantic.types.values import Misfit, conform
 
 def from_rows(rows: Sequence[Any], contract: Schema | None, subject: str, rules: ColumnRules) -> pa.Table:
     """A table from dicts, or from objects or tuples that have the contract's fields."""
+    classes = set(map(type, rows))
+    keyed_classes = {found for found in classes if issubclass(found, Mapping)}
     if contract is None:
-        if not rows or not all(isinstance(row, Mapping) for row in rows):
+        if not rows or keyed_classes != classes:
             raise EtlanticError(Code.BAD_INPUT, f"{subject} needs a schema: only dicts can be read without one.")
-        if names := dict.fromkeys(name for row in rows for name in row):
+        if names := dict.fromkeys(chain.from_iterable(rows)):
             return from_columns({name: [row.get(name) for row in rows] for name in names}, None, subject, rules)
     if contract is None or not contract.fields:
         return pa.table([pa.nulls(len(rows))], ["row"]).select([])
     # A field's further names come last, and only a dict can use them.
-    own = [rules.origins[name][0].name if rules.origins else name for name in rules.in_order(contract.names)]
-    if any(type(row) in (tuple, list) and len(row) > len(own) for row in rows):
+    own = [rules.own_name(name) for name in rules.in_order(contract.names)]
+    are_whole_records = classes <= {tuple, list} and set(map(len, rows)) == {len(own)}
+    may_be_longer = classes & {tuple, list} and not are_whole_records
+    if may_be_longer and any(type(row) in (tuple, list) and len(row) > len(own) for row in rows):
         raise EtlanticError(Code.BAD_INPUT, f"{subject} has a row with more values than its {len(own)} columns.")
     columns = {}
     for position, field in enumerate(contract):
         absent = rules.defaults.get(field.name, MISSING if "missing" in field.states else None)
         name = own[position] if position < len(own) else None
+        if are_whole_records and name is not None:
+            (columns[field.name],) = transposed(rows, [position])
+            continue
         columns[field.name] = [
             row.get(field.name, absent)
-            if isinstance(row, Mapping)
+            if type(row) in keyed_classes
             else absent
             if name is None
             else _cell(row, position, name, field, rules, subject)
             for row in rows
         ]
-    keyed = [row for row in rows if isinstance(row, Mapping)]
-    present = {name: None for row in keyed for name in row}
+    keyed = [row for row in rows if type(row) in keyed_classes]
+    present = dict.fromkeys(chain.from_iterable(keyed))
     lacking = [field for field in contract if field.name not in present] if rows and len(keyed) == len(rows) else []
     unused = [str(name) for name in present if name not in columns]
     # A key that no row has is more likely misspelt than always null.
@@ -64,7 +73,7 @@ def _may_be_absent(field: Field) -> bool:
 def _cell(row: Any, position: int, own: str, field: Field, rules: ColumnRules, subject: str) -> Any:
     """An object has a field under the contract's own name for it, or else under its alias."""
     for name in (own, field.name):
-        if hasattr(row, name) and (not isinstance(row, tuple) or name in getattr(row, "_fields", ())):
+        if hasattr(row, name) and (not isinstance(row, tuple | list) or name in getattr(row, "_fields", ())):
             return getattr(row, name)
     if isinstance(row, tuple | list) and position < len(row):
         return row[position]
@@ -110,6 +119,8 @@ def array_of(values: Sequence[Any], declared: t.DataType | None, subject: str) -
             declared = from_arrow_type(inferred.type)
             if declared.kind not in ("date", "datetime"):
                 return inferred
+        if (plain := plain_array(values, declared)) is not None:
+            return plain
         return pa.array([conform(value, declared) for value in values], to_arrow_type(declared))
     except Misfit as misfit:
         reason = str(misfit)

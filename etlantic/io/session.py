@@ -29,6 +29,8 @@ class Session:
     zone: str
     # The SparkSession that opened this one, if any. It may change the zone.
     owner: Any = None
+    # False if the engine found or made the connection by itself, so that its catalogue may not outlast the process.
+    has_users_connection: bool = True
     # The steps whose rows are to be cached or observed; see `runtime.caching`.
     wishes: WeakKeyDictionary[Relation, Any] = attrs.field(factory=WeakKeyDictionary, init=False)
 

@@ -45,7 +45,9 @@ class ReadRequest:
         converted, facts = with_facts(converted)
         with engine_errors(self.session.compiler.name):
             handle = self.session.compiler.from_arrow(converted, schema, self.session.connection)
-        return EngineTable(handle, schema, unreadable, facts=facts, size=converted.nbytes)
+        # A copy has no buffer that it uses only part of, and to look for those is slow.
+        size = converted.get_total_buffer_size() if facts else converted.nbytes
+        return EngineTable(handle, schema, unreadable, facts=facts, size=size)
 
 
 class Source(ABC):
@@ -61,9 +63,18 @@ class Source(ABC):
     has_own_names = False
 
     @property
+    def is_live(self) -> bool:
+        """Whether it asks a service, so that no two runs can be said to have the same input."""
+        return False
+
+    @property
     def origin(self) -> str:
         """Where the rows come from. Incremental runs go on from the earlier ones that had the same origin."""
         return "rows"
+
+    def watermark(self, highest: Any) -> Any:
+        """Where the next incremental run may start, given the `highest` cursor that `open` gave. None stays put."""
+        return highest
 
     @abstractmethod
     def open(self, request: ReadRequest) -> EngineTable:
@@ -76,13 +87,14 @@ def open_session(sources: Iterable[Source], engine: Engine | None, connection: A
     compiler = choose_engine(sources, engine, connection)
     at_home = [source for source in sources if source.engine and source.engine.name == compiler.name]
     earlier = next((source.session for source in at_home if source.session), None)
+    natives = [source.native for source in at_home if source.native is not None]
+    is_users = connection is not None or (earlier.has_users_connection if earlier else bool(natives))
     if connection is None and earlier:
         connection = earlier.connection
     zone = check_zone(zone or (earlier.zone if earlier else "UTC"))
-    natives = [source.native for source in at_home if source.native is not None]
     with engine_errors(compiler.name):
         connection = compiler.connect(connection, natives)
-        return Session(compiler.for_connection(connection), connection, zone)
+        return Session(compiler.for_connection(connection), connection, zone, has_users_connection=is_users)
 
 
 def choose_engine(sources: Iterable[Source], engine: Engine | None, connection: Any) -> Compiler[Any]:

@@ -7,6 +7,7 @@ from enum import IntEnum
 import attrs
 
 from etlantic.ir.expressions import Literal, ParamRef
+from etlantic.ir.provenance import without_provenance
 from etlantic.ir.relations import Relation, Source
 from etlantic.ir.rules import NO_TERMS, Terms
 from etlantic.ir.schema import Schema
@@ -40,10 +41,17 @@ class InputPort:
     terms: Terms = NO_TERMS
     # Only for a SparkSession's frame, whose rows keep their order. No saved plan has it.
     arrival: Arrival | None = None
+    # Whether a run may leave it out, and then reads no rows.
+    is_optional: bool = False
 
     @property
     def name(self) -> str:
         return self.source.port
+
+    @property
+    def contract(self) -> Schema:
+        """The columns that the data must have."""
+        return without_provenance(self.source.schema)
 
 
 @attrs.frozen

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from operator import attrgetter
+from operator import attrgetter, is_
 from typing import Any, ClassVar, Final
 
 import attrs
 
 from etlantic.errors import Origin
+from etlantic.ir.nodes import plan_node
 from etlantic.ir.state_rules import NO_STATES, STATE_FUNCTIONS, states_of
 from etlantic.ir.walk import post_order
-from etlantic.types.model import DataType
+from etlantic.types.model import DataType, List
 
 # Traits: what is true of a node or of anything below it.
 READS_ROW: Final = 1
@@ -28,6 +29,9 @@ SUBQUERIES: Final = 128
 OUTER: Final = 256
 # A call of a user's own function, which a run takes out before it compiles.
 PYTHON: Final = 512
+
+# More constants than this in a `dtcs:in` may be one `Literals`, and reach an engine as one value.
+MANY_CANDIDATES: Final = 100
 
 _set = object.__setattr__
 
@@ -64,6 +68,8 @@ class Expr:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
+        if self is other:
+            return True
         if not isinstance(other, Expr) or self._hash != other._hash:
             return False
         if not self.args:
@@ -87,7 +93,7 @@ class Expr:
         return self
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Literal(Expr):
     """A constant, in the canonical form of `types.values.conform`."""
 
@@ -100,10 +106,24 @@ class Literal(Expr):
 
     def _key(self) -> object:
         # repr tells -0.0 from 0.0 and makes NaN equal to itself.
-        return repr(self.value), self.type
+        kind = self.type
+        is_plain = (kind.element if type(kind) is List else kind).kind in ("integer", "string")
+        return self.value if is_plain else repr(self.value), kind
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
+class Literals(Expr):
+    """The many candidates of a `dtcs:in` as one argument, each a value of `type`. See `written_out`."""
+
+    values: tuple[Any, ...]
+    type: DataType
+    nullable: bool
+
+    def _key(self) -> object:
+        return self.values, self.type
+
+
+@plan_node(eq=False, repr=False)
 class FieldRef(Expr):
     id: ColumnId
     type: DataType
@@ -113,14 +133,19 @@ class FieldRef(Expr):
     width: int | None = None
     traits: ClassVar[int] = READS_ROW  # type: ignore[misc]
 
-    def __attrs_post_init__(self) -> None:
-        _set(self, "_hash", hash(self.id))
+    def __attrs_post_init__(self: Any) -> None:
+        self._hash = hash(self.id)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is FieldRef and self.id is other.id
+
+    __hash__ = Expr.__hash__
 
     def _key(self) -> object:
         return self.id
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Variable(Expr):
     """A parameter of an enclosing lambda."""
 
@@ -137,7 +162,7 @@ class Variable(Expr):
         return self.id
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class ParamRef(Expr):
     """A value that is bound when the plan runs."""
 
@@ -149,7 +174,7 @@ class ParamRef(Expr):
         return self.name, self.type
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Call(Expr):
     """An operator or function of the catalogue. Build one with `catalog.call`, which types it."""
 
@@ -166,9 +191,11 @@ class Call(Expr):
     depth: int = attrs.field(init=False)
     variables: frozenset[ColumnId] = attrs.field(init=False)
 
-    def __attrs_post_init__(self) -> None:
+    def __attrs_post_init__(self: Any) -> None:
         traits, depth, variables = self.own_traits, 0, Expr.variables
+        key = [self.function, self.type, self.mode, id(self) if traits & VOLATILE else 0]
         for arg in self.args:
+            key.append(arg._hash)
             traits |= arg.traits | STATEFUL if arg.states else arg.traits
             if arg.depth > depth:
                 depth = arg.depth
@@ -179,11 +206,8 @@ class Call(Expr):
         states = NO_STATES
         if traits & STATEFUL:
             states = states_of(self.function, self.args, self.mode, bool(self.own_traits & (AGGREGATES | WINDOWS)))
-        _set(self, "states", states)
-        _set(self, "traits", traits)
-        _set(self, "depth", depth + 1)
-        _set(self, "variables", variables)
-        _set(self, "_hash", hash((self._key(), self.args)))
+        self.states, self.traits, self.depth, self.variables = states, traits, depth + 1, variables
+        self._hash = hash(tuple(key))
 
     def _key(self) -> object:
         # Two draws of a random function are different values, however alike they are written.
@@ -191,12 +215,12 @@ class Call(Expr):
 
     def with_args(self, args: Iterable[Expr]) -> Call:
         args = tuple(args)
-        if len(args) == len(self.args) and all(a is b for a, b in zip(args, self.args, strict=True)):
+        if len(args) == len(self.args) and all(map(is_, args, self.args)):
             return self
         return Call(self.function, args, self.type, self.nullable, self.own_traits, self.mode, self.origin)
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Lambda(Expr):
     """The body of a higher-order function. Its type is its body's."""
 
@@ -233,6 +257,17 @@ arguments: Callable[[Expr], tuple[Expr, ...]] = attrgetter("args")
 def subexpressions(*roots: Expr) -> Iterator[Expr]:
     """Every distinct node under `roots`, arguments first."""
     return post_order(roots, arguments)
+
+
+def written_out(args: Iterable[Expr]) -> Iterator[Expr]:
+    """A call's arguments, with a `Literal` for each value of any `Literals`."""
+    for arg in args:
+        yield from (Literal(value, arg.type) for value in arg.values) if isinstance(arg, Literals) else (arg,)
+
+
+def breadth(node: Expr) -> int:
+    """For how many arguments `node` stands."""
+    return len(node.values) if isinstance(node, Literals) else 1
 
 
 def columns_read(*roots: Expr) -> set[ColumnId]:

@@ -6,7 +6,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from etlantic.ir import relations as r
-from etlantic.ir.expressions import Call, ColumnId, Expr, FieldRef, Lambda, Literal, ParamRef, Variable, subexpressions
+from etlantic.ir.expressions import (
+    Call,
+    ColumnId,
+    Expr,
+    FieldRef,
+    Lambda,
+    Literal,
+    Literals,
+    ParamRef,
+    Variable,
+    subexpressions,
+)
 from etlantic.ir.schema import Field
 
 # A longer part gets a line of its own, as a repeated one does, so the text grows no faster than the plan.
@@ -65,6 +76,8 @@ class _Printer:
         match node:
             case Literal():
                 return _constant(node.value)
+            case Literals():
+                return ", ".join(map(_constant, node.values))
             case ParamRef():
                 return f":{node.name}"
             case FieldRef():

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import attrs
 
 from etlantic.ir.expressions import Call, Expr, FieldRef, subexpressions
+from etlantic.ir.nodes import plan_node
 from etlantic.ir.schema import Field, Schema
 from etlantic.ir.walk import post_order
 from etlantic.types.model import DataType
@@ -59,7 +60,7 @@ class WindowSpec:
     limits: tuple[Expr | None, ...] = (None, None)
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Relation:
     # The DTCS action that an engine must claim to run this node.
     action: ClassVar[str] = ""
@@ -80,7 +81,7 @@ class Relation:
         return f"<{type(self).__name__} {self.schema.names}>"
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Unary(Relation):
     input: Relation
 
@@ -92,7 +93,7 @@ class Unary(Relation):
         return self if inputs[0] is self.input else attrs.evolve(self, input=inputs[0])
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Binary(Relation):
     left: Relation
     right: Relation
@@ -102,17 +103,18 @@ class Binary(Relation):
         return (self.left, self.right)
 
     def with_inputs(self, inputs: Sequence[Relation]) -> Relation:
-        return attrs.evolve(self, left=inputs[0], right=inputs[1])
+        left, right = inputs
+        return self if left is self.left and right is self.right else attrs.evolve(self, left=left, right=right)
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Source(Relation):
     """An input port."""
 
     port: str
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Project(Unary):
     """Exactly these columns, each computed from the input row."""
 
@@ -126,7 +128,7 @@ class Project(Unary):
         return self.values
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class WithColumns(Unary):
     """Adds or replaces columns, all computed from the input row."""
 
@@ -138,19 +140,19 @@ class WithColumns(Unary):
         return tuple(value for _, value in self.assignments)
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Relabel(Unary):
     """The input's columns, by position, under other names, qualifiers or ids."""
 
     action: ClassVar[str] = "dtcs:rename_fields"
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Drop(Unary):
     action: ClassVar[str] = "dtcs:drop_fields"
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Filter(Unary):
     action: ClassVar[str] = "dtcs:filter"
     predicate: Expr
@@ -167,7 +169,7 @@ class JoinKey:
     null_safe: bool = False
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Join(Binary):
     """Rows match where all `keys` are equal and `predicate` is true. Only a compiled plan has `keys`."""
 
@@ -182,14 +184,14 @@ class Join(Binary):
         return keys if self.predicate is None else (*keys, self.predicate)
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Union(Binary):
     """All rows of both sides, whose columns have the same types by position."""
 
     action: ClassVar[str] = "dtcs:union"
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Aggregate(Unary):
     """One row per group: the keys, then one aggregate call per measure. Only a compiled plan has `order`."""
 
@@ -203,7 +205,7 @@ class Aggregate(Unary):
         return (*(value for _, value in (*self.keys, *self.measures)), *(key.value for key in self.order))
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Window(Unary):
     """Appends one column per window or aggregate call, all over one window."""
 
@@ -217,12 +219,12 @@ class Window(Unary):
         return (*self.spec.partition, *order, *filter(None, self.spec.limits), *(value for _, value in self.measures))
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Distinct(Unary):
     action: ClassVar[str] = "dtcs:distinct"
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Deduplicate(Unary):
     """One whole row per key: the first in the input's order, if it has one. Only a compiled plan has `order`."""
 
@@ -235,7 +237,7 @@ class Deduplicate(Unary):
         return (*self.keys, *(key.value for key in self.order))
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Sort(Unary):
     action: ClassVar[str] = "dtcs:sort"
     keys: tuple[SortKey, ...]
@@ -245,7 +247,7 @@ class Sort(Unary):
         return tuple(key.value for key in self.keys)
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Limit(Unary):
     """Skips `offset` rows and keeps `count`, or all the rest if that is None."""
 
@@ -254,7 +256,7 @@ class Limit(Unary):
     offset: int = 0
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Explode(Unary):
     """One row per item of a list column. Appends the item and, if asked for, its position from 0."""
 
@@ -270,7 +272,7 @@ class Explode(Unary):
         return (self.items,)
 
 
-@attrs.frozen(eq=False, repr=False)
+@plan_node(eq=False, repr=False)
 class Composite(Relabel):
     """A DTCS action that is defined by other steps. Its `input` is those steps, so only the wire need know of it."""
 

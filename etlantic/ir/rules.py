@@ -15,7 +15,7 @@ BOUNDS = ("gt", "ge", "lt", "le")
 PATTERNS = ("pattern", "re_search", "re_match", "re_fullmatch")
 COUNTS = ("min_length", "max_length", "max_digits", "decimal_places", "flags")
 WITH_VALUE = ("one_of", "multiple_of", *BOUNDS, *PATTERNS, *COUNTS)
-WITHOUT_VALUE = ("finite", "nan", "infinite", "past", "future", "ascii", "lowercase", "uppercase", "digits")
+WITHOUT_VALUE = ("finite", "nan", "infinite", "past", "future", "ascii", "lowercase", "uppercase", "digits", "uuid")
 WITH_RULES = ("all_of", "any_of", "not", "items", "keys", "values")
 
 
@@ -35,6 +35,8 @@ class Rule:
 
 # For a list's item, a map's value or a struct's member. Whether a whole column may be null is in its schema.
 NOT_NULL = Rule("not_null")
+# Text that spells a UUID. Unlike any other rule, it also settles the spelling.
+UUID = Rule("uuid")
 
 
 def _unless_empty(parts: Sequence[Terms]) -> tuple[Terms, ...]:
@@ -81,6 +83,10 @@ class Terms:
     @property
     def has_strict_values(self) -> bool:
         return self.is_strict or any(part.has_strict_values for part in self.parts)
+
+    @property
+    def has_uuids(self) -> bool:
+        return UUID in self.rules or any(part.has_uuids for part in self.parts)
 
     def only_rules(self) -> Terms:
         return Terms(self.rules, parts=[part.only_rules() for part in self.parts])

@@ -121,7 +121,7 @@ class Schema:
         return isinstance(other, Schema) and self.fields == other.fields
 
     def __hash__(self) -> int:
-        return hash(self.fields)
+        return hash((len(self.fields), self.fields[:8]))
 
     def __repr__(self) -> str:
         return f"Schema({', '.join(map(repr, self.fields))})"

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial, wraps
 from operator import attrgetter
+from typing import ParamSpec
 
 import attrs
 
@@ -13,6 +16,7 @@ from etlantic.facade.frame import Frame
 from etlantic.io.check_report import CheckReport
 from etlantic.io.destination import Destination
 from etlantic.io.session import Dataset
+from etlantic.io.traffic import tallied
 from etlantic.ir.schema import Schema
 from etlantic.ir.states import flattened
 from etlantic.loads.incremental import Incremental
@@ -23,10 +27,28 @@ from etlantic.stores.table import Table
 from etlantic.wire.plan import Plan
 
 Places = Mapping[str, Destination | Table]
+Given = ParamSpec("Given")
 
 
+def _counting_requests(deliver: Callable[Given, RunReport]) -> Callable[Given, RunReport]:
+    @wraps(deliver)
+    def counted(*positional: Given.args, **named: Given.kwargs) -> RunReport:
+        with tallied() as tally:
+            report = deliver(*positional, **named)
+        return attrs.evolve(report, requests=sum(t.requests for t in tally), retries=sum(t.retries for t in tally))
+
+    return counted
+
+
+@_counting_requests
 def deliver_job(
-    plan: Plan, job: Job, places: Places, *, backfill: bool = False, observer: Observer | None = None
+    plan: Plan,
+    job: Job,
+    places: Places,
+    *,
+    backfill: bool = False,
+    run_id: str | None = None,
+    observer: Observer | None = None,
 ) -> RunReport:
     tables, others = _split(places)
     whole = [name for name, place in places.items() if isinstance(place, Table) or place.takes_all_rows]
@@ -35,20 +57,29 @@ def deliver_job(
     from etlantic.loads.feeding import Feeds
     from etlantic.stores.loading import Loading, Subject, store_of
 
-    given = {name: source for name, source in job.sources.items() if isinstance(source, Incremental)}
-    job = attrs.evolve(job, sources={**job.sources, **{name: each.source for name, each in given.items()}})
+    given = job.sources
+    job = attrs.evolve(
+        job, sources={n: each.source if isinstance(each, Incremental) else each for n, each in given.items()}
+    )
     job.check()
     feeds = Feeds(job.definition, given, tables)
     session = job.start_engine()
     outputs = {port.name: _declared(port.relation.schema, port.schema) for port in job.definition.outputs}
-    subject = Subject(plan.name, plan.fingerprint, session.compiler.name)
-    with Loading.opened(store_of(tables, session), tables, outputs, subject, _judged, backfill=backfill) as loading:
-        started = attrs.evolve(job, engine=session.compiler, connection=session.connection, connect=None)
-        run = Run.of_job(attrs.evolve(started, sources_by_output=feeds.sources_by_output(loading)), whole)
-        loading.checks = run.checks
-        return loading.completed(run.deliver({name: (others | loading.tables)[name] for name in places}, observer))
+    subject = Subject(plan.name, feeds.fingerprint(plan.fingerprint), session.compiler.name, run_id)
+    opening = Loading.opened(store_of(tables, session), tables, outputs, subject, _judged, backfill=backfill)
+    with ExitStack() as ending, opening as loading:
+        if not (report := loading.repeated()):
+            started = attrs.evolve(job, engine=session.compiler, connection=session.connection, connect=None)
+            run = Run.of_job(attrs.evolve(started, sources_by_output=feeds.sources_by_output(loading, ending)), whole)
+            loading.checks = run.checks
+            for place in loading.tables.values():
+                place.reads_rejects = run.reads_rejects
+            destinations = {name: (others | loading.tables)[name] for name in places}
+            report = loading.completed(run.deliver(destinations, observer, partial(feeds.settle, loading, others)))
+    return loading.pushed(report)
 
 
+@_counting_requests
 def deliver_datasets(datasets: Mapping[str, Dataset], places: Places) -> RunReport:
     tables, others = _split(places)
     run = Run.of_datasets(datasets)
@@ -62,7 +93,8 @@ def deliver_datasets(datasets: Mapping[str, Dataset], places: Places) -> RunRepo
     subject = Subject(None, None, session.compiler.name)
     with Loading.opened(store_of(tables, session), tables, outputs, subject, _judged, backfill=False) as loading:
         loading.checks = run.checks
-        return loading.completed(run.deliver({name: (others | loading.tables)[name] for name in places}))
+        report = loading.completed(run.deliver({name: (others | loading.tables)[name] for name in places}))
+    return loading.pushed(report)
 
 
 def _judged(audits: Sequence[Check], table: Dataset) -> list[CheckReport]:

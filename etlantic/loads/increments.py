@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from etlantic.errors import Code, EtlanticError
 from etlantic.interface.program import EngineTable
+from etlantic.io.session import Dataset
 from etlantic.io.source import ReadRequest, Source
 from etlantic.ir.definition import InputPort
 from etlantic.loads.incremental import Incremental
@@ -29,6 +30,8 @@ class Memory:
         self.table = place.table
         # None before the first run, and for a backfill.
         self.position = place.state.streams.get(stream)
+        # Whether a backfill is about to replace rows that came from this stream.
+        self.is_replaced = place.is_backfill and place.was_fed_by(stream)
         self.others = {name: kept for name, kept in place.state.streams.items() if name != stream}
 
     @cached_property
@@ -61,6 +64,9 @@ class Increment(ABC):
     @abstractmethod
     def views(self, memories: Mapping[str, Memory]) -> dict[str, Source]:
         """A source for each output. Outputs that need the same rows get the same object, and share their work."""
+
+    def settle(self, outputs: Mapping[str, Dataset]) -> None:  # noqa: B027
+        """Is shown the run's outputs just before they commit."""
 
     def require_continuity(self, memory: Memory) -> None:
         """Starting again would double rows, if this is a known source in another place or read in another way."""

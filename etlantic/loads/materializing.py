@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from etlantic.authoring.frame_source import source_for
 from etlantic.authoring.ports import Input, Output
 from etlantic.authoring.running import plan_of
-from etlantic.authoring.transformation import Transformation, source_for, transformation
+from etlantic.authoring.transformation import Transformation, transformation
 from etlantic.errors import Code, EtlanticError, suggest
 from etlantic.facade.frame import Frame
 from etlantic.interface.discovery import Engine
@@ -20,6 +22,7 @@ from etlantic.wire.plan import Plan
 
 if TYPE_CHECKING:
     from etlantic.runtime.report import RunReport
+    from etlantic.runtime.stages import Observer
 
 Place = str | os.PathLike[str] | File | Table | Destination
 
@@ -34,22 +37,43 @@ def materialize(
     connection: Any = None,
     timezone: str | None = None,
     backfill: bool = False,
+    run_id: str | None = None,
 ) -> RunReport:
     """Runs a job to its tables and files, all of them or none. A contract in place of a job makes a typed copy.
 
     A lone input or output needs no dict. `backfill` reads incremental inputs from their start, and replaces the rows.
+    If a run with this `run_id` has committed to these tables, nothing is run again.
     """
+    return observed(None, job, inputs, outputs, params, engine, connection, timezone, backfill, run_id)
+
+
+def observed(
+    observer: Observer | None,
+    job: Transformation | Plan | type,
+    inputs: Any,
+    outputs: Mapping[str, Place] | Place,
+    params: Mapping[str, Any] | None = None,
+    engine: Engine | None = None,
+    connection: Any = None,
+    timezone: str | None = None,
+    backfill: bool = False,
+    run_id: str | None = None,
+) -> RunReport:
+    """`materialize`, which tells `observer` of each stage before it begins."""
     from etlantic.loads.delivery import deliver_job
     from etlantic.runtime.run import Job
 
     if not isinstance(params, Mapping | None):
         raise EtlanticError(Code.BAD_PARAMETER, "params= is a dict from each parameter's name to its value.")
-    plan = plan_of(_copying(job) if isinstance(job, type) else job)
-    given = _by_name(inputs, list(plan.inputs), "inputs", Code.BAD_INPUT)
+    if run_id is not None and not (isinstance(run_id, str) and run_id and run_id.isprintable()):
+        raise EtlanticError(Code.BAD_ARGUMENT, "run_id= is printable text that is not empty.")
+    plan = plan_of(copying(job) if isinstance(job, type) else job)
+    required = [port.name for port in plan._definition.inputs if not port.is_optional]
+    given = _by_name(inputs, required or list(plan.inputs), "inputs", Code.BAD_INPUT)
     sources = {name: source_for(data) for name, data in given.items()}
     places = _places(_by_name(outputs, list(plan.outputs), "outputs", Code.BAD_ARGUMENT), list(plan.outputs))
     whole = Job(plan._definition, sources, params or {}, engine, connection, timezone)
-    return deliver_job(plan, whole, places, backfill=backfill)
+    return deliver_job(plan, whole, places, backfill=backfill, run_id=run_id, observer=observer)
 
 
 def write(outputs: Mapping[str, Frame], destinations: Mapping[str, Place]) -> dict[str, int]:
@@ -63,6 +87,9 @@ def write(outputs: Mapping[str, Frame], destinations: Mapping[str, Place]) -> di
         raise EtlanticError(Code.BAD_ARGUMENT, "Pass the outputs of et.run, then a dict from their names to paths.")
     places = _places(destinations, [name for name, output in outputs.items() if isinstance(output, Frame)])
     report = deliver_datasets({name: outputs[name]._dataset() for name in places}, places)
+    # There is no report to say so.
+    for warning in report.warnings if report.queued or report.rejected else ():
+        warnings.warn(warning, stacklevel=2)
     return {name: output.rows for name, output in report.outputs.items()}
 
 
@@ -82,7 +109,7 @@ def _by_name(given: Any, names: Sequence[str], what: str, code: Code) -> Mapping
     return {names[0]: given}
 
 
-def _copying(contract: type) -> Transformation:
+def copying(contract: type) -> Transformation:
     def copy(rows: Any) -> Any:
         return rows
 

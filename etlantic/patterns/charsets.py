@@ -38,6 +38,10 @@ class CharSet:
     def __and__(self, other: CharSet) -> CharSet:
         return ~(~self | ~other)
 
+    def without(self, other: CharSet) -> CharSet:
+        """For sets without properties. The result is never negated."""
+        return CharSet(CharSet(_merged((~self)._listed() + other._listed()), negated=True)._listed())
+
     def _listed(self) -> Ranges:
         if not self.negated:
             return self.ranges

@@ -28,8 +28,7 @@ NO_ARRAY = rf"""{STRING}|\{{(?:[^\[\]{{}}"']|{STRING}|{brackets(MAX_DEPTH)})*\}}
 KEY = f"{STRING}{SPACE}:{SPACE}"
 MEMBER = KEY + VALUE
 TOKEN = rf"{STRING}|[\[\]{{}},:]+|{_BARE}"
-# Inside a string: a surrogate pair, another escape, or plain text.
-STRING_PIECE = r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|[^\\]+"
+SURROGATE_PAIR = r"\\u[dD][89abAB]..\\u[dD][c-fC-F].."
 
 
 def well_quoted(control_characters: bool) -> str:

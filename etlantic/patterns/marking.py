@@ -31,17 +31,18 @@ class Substitution:
     template: Template
 
 
-def _substitution(pattern: str, replacement: str) -> Substitution:
+def substitution(pattern: str, replacement: str) -> Substitution:
     parsed = parse(f"(?s){pattern}")
     return Substitution(parsed.root, parse_template(replacement, parsed))
 
 
-_WORD = rf"(?:<[\p{{L}}\p{{Nd}}]>(?:<\p{{Mn}}>){{0,{MARKS_ON_A_LETTER}}}|<_>)+"
+_WORD = rf"(?:<[\p{{L}}\p{{Nd}}]>(?:~<.>){{0,{MARKS_ON_A_LETTER}}}|<_>)+"
 _BREAK = r"(?:<\r>[a-z]*<\n>|<[\n\r\x85\u2028\u2029]>)"
 
 # Words come first, while no letter lies between the characters.
 _MARKS = {
-    "w": [(_WORD, "w$0w")],
+    # Counting tags takes a far smaller automaton than counting marks.
+    "w": [(r"<\p{Mn}>", "~$0"), (_WORD, "w$0w"), ("~<", "<")],
     "a": [(r"\A", "a")],
     "z": [(r"\z", "z")],
     "f": [(rf"{_BREAK}[a-z]*\z", "f$0"), (r"\z", "f")],
@@ -69,7 +70,7 @@ def mark(node: Node) -> tuple[Substitution, ...]:
         (r"\z", "!"),
         ("([a-z]*)(<.>|!)", f"{lists}||{lists}$2"),
     ]
-    return tuple(_substitution(*step) for step in steps)
+    return tuple(substitution(*step) for step in steps)
 
 
 def marked(node: Node) -> Node:
@@ -94,10 +95,10 @@ def mark_separators(node: Node) -> tuple[tuple[Substitution, ...], Node]:
     """The steps that bracket each separator, and the pattern to split the result on."""
     bracket = Substitution(marked(node), ("((", 0, "))"))
     # An empty match at the very start separates nothing.
-    drop_first = _substitution(r"\A[a-z,]*\(\([a-z,|]*\)\)", "")
+    drop_first = substitution(r"\A[a-z,]*\(\([a-z,|]*\)\)", "")
     return (*mark(node), bracket, drop_first), parse(r"(?s)\(\((?:<.>|[a-z,|])*\)\)").root
 
 
 def unmark() -> Substitution:
     """The step that turns any part of a marked text back into plain text."""
-    return _substitution("<(.)>|[^<]+", "$1")
+    return substitution("<(.)>|[^<]+", "$1")

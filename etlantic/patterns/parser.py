@@ -41,7 +41,7 @@ def parse(text: str) -> Pattern:
     root = parser.choice()
     if parser.take(r"\)"):
         raise PatternError(r"a ) closes nothing; write \) for the character")
-    if _size(root, 1) > MAX_SIZE:
+    if written_size(root) > MAX_SIZE:
         raise PatternError("it is too large once its counted repeats are written out; use + or *")
     return Pattern(root, tuple(parser.names))
 
@@ -59,14 +59,15 @@ def _unquoted(found: re.Match[str]) -> str:
     return found[0] if found[1] is None else "".join(rf"\x{{{ord(c):x}}}" for c in found[1])
 
 
-def _size(node: Node, copies: int) -> int:
+def written_size(node: Node, copies: int = 1) -> int:
+    """A measure of what a library compiles, with each counted repeat written out."""
     if isinstance(node, Repeat):
         copies *= max(node.least, node.most or 1)
         if copies > MAX_REPEAT:
             raise PatternError(f"it repeats something over {MAX_REPEAT} times; use + or *")
     if isinstance(node, CharSet):
         return copies * (_PROPERTY_SIZE if node.properties else 1 + len(node.ranges) // 8)
-    return sum(_size(child, copies) for child in children(node))
+    return sum(written_size(child, copies) for child in children(node))
 
 
 class _Parser:

@@ -6,7 +6,7 @@ import enum
 
 import attrs
 
-from etlantic.patterns import marking
+from etlantic.patterns import marking, word_edges
 from etlantic.patterns.charsets import CharSet, PatternError
 from etlantic.patterns.parser import parse
 from etlantic.patterns.templates import Template, groups_of
@@ -37,11 +37,13 @@ class Use(enum.Enum):
 
 @attrs.frozen
 class Route:
-    """Rewrite the text with `prepare`, search it, and rewrite each result with `restore`."""
+    """Rewrite the text with `encode` and `mark`, search it, and rewrite each result with `restore`."""
 
     pattern: Node
     template: Template
-    prepare: tuple[marking.Substitution, ...] = ()
+    # Text that a replacement inserts goes through these too.
+    encode: tuple[marking.Substitution, ...] = ()
+    mark: tuple[marking.Substitution, ...] = ()
     restore: tuple[marking.Substitution, ...] = ()
 
 
@@ -52,16 +54,18 @@ class Search:
     route: Route
     hazard: Node | None = None
     detour: Route | None = None
+    # Whether no ASCII text contains the hazard.
+    spares_ascii: bool = False
+    # For a test: whether the route is right wherever it finds nothing.
+    misses_nothing: bool = False
 
 
-# The texts on which an automaton's own anchor (ASCII words, and lines that end in \n) is not ours.
+# The texts on which an automaton's own anchor for lines, which end in \n, is not ours.
 _OTHER_BREAKS = r"[\r\x85\u2028\u2029]"
 _HAZARDS = {
     Anchor.LAST_LINE_END: r"[\n\r\x85\u2028\u2029]\z",
     Anchor.LINE_END: _OTHER_BREAKS,
     Anchor.LINE_START: rf"{_OTHER_BREAKS}|(?:\A|\n)\z",
-    Anchor.WORD_EDGE: r"[^\x00-\x7f]",
-    Anchor.NOT_WORD_EDGE: r"[^\x00-\x7f]",
 }
 
 
@@ -82,11 +86,15 @@ def plan_search(node: Node, use: Use, template: Template = ()) -> Search:
         node = _consume_last_line_end(node)
     if can_be_empty(node) and _empty_matches_show(node, use, template):
         return Search(marked_route(node, use, template))
-    hazards = dict.fromkeys(_HAZARDS[each] for each in anchors(node) if each in _HAZARDS)
-    if not hazards:
+    of_lines = [parse(_HAZARDS[each]).root for each in dict.fromkeys(anchors(node)) if each in _HAZARDS]
+    has_edges = not word_edges.EDGES.isdisjoint(anchors(node))
+    consumed = word_edges.consumed(node) if has_edges and use is Use.TEST else None
+    of_words = [word_edges.MARK if consumed else word_edges.hazard(node)] if has_edges else []
+    if not (of_lines or of_words):
         return Search(Route(node, template))
-    hazard = parse("|".join(hazards)).root
-    return Search(Route(node, template), hazard, marked_route(node, use, template))
+    detour = _word_route(node, template) if word_edges.suits(node) else marked_route(node, use, template)
+    hazard = Choice((*of_lines, *of_words))
+    return Search(Route(consumed or node, template), hazard, detour, not of_lines, bool(consumed) and not of_lines)
 
 
 def _empty_matches_show(node: Node, use: Use, template: Template) -> bool:
@@ -101,7 +109,13 @@ def marked_route(node: Node, use: Use, template: Template) -> Route:
         prepare, pattern = marking.mark_separators(node)
     else:
         prepare, pattern = marking.mark(node), marking.marked(node)
-    return Route(pattern, marking.marked_template(template), prepare, (marking.unmark(),))
+    # The first step wraps each character.
+    return Route(pattern, marking.marked_template(template), prepare[:1], prepare[1:], (marking.unmark(),))
+
+
+def _word_route(node: Node, template: Template) -> Route:
+    steps = word_edges.encode(), word_edges.mark(), word_edges.unmark()
+    return Route(word_edges.marked(node), word_edges.marked_template(template), *steps)
 
 
 def _consume_last_line_end(node: Node) -> Node:

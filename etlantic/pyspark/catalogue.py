@@ -19,7 +19,7 @@ from etlantic.ir.walk import post_order
 from etlantic.pyspark.effects import refusal
 from etlantic.pyspark.views import QueryView
 from etlantic.pyspark.warehouse import folders
-from etlantic.pyspark.warehouse.definitions import DatabaseDefinition, storable
+from etlantic.pyspark.warehouse.definitions import DELTA, DatabaseDefinition, storable
 from etlantic.pyspark.warehouse.metastore import DEFAULT_DATABASE, GLOBAL_VIEWS, Entry, Metastore, Namespace
 from etlantic.pyspark.warehouse.stored_tables import StoredTable
 
@@ -118,15 +118,21 @@ class Catalogue:
         return home
 
     def table(self, parts: Sequence[str]) -> StoredTable:
-        home = self.own_home(parts, required=True)
-        if not (home and isinstance(table := home.entries[parts[-1].lower()], StoredTable)):
+        if not isinstance(table := self.find(parts), StoredTable):
+            self.own_home(parts, required=True)
             raise EtlanticError(Code.BAD_ARGUMENT, f"{parts[-1]!r} is a view, which holds no rows. Name a table.")
         return table
 
     def find(self, parts: Sequence[str], *, database: str | None = None) -> Entry | None:
         """The table or view of that name, here or in the connection. `database` stands in for the current one."""
         home = self.home_of(parts, database=database)
-        return home.entries[parts[-1].lower()] if home else self.outside(parts)
+        found = home.entries[parts[-1].lower()] if home else self.outside(parts)
+        if isinstance(found, StoredTable):
+            found.follow_log()
+        elif found is None and len(parts) == 2 and parts[0].lower() == DELTA:
+            self.metastore.has_read_files = True
+            return table if (table := StoredTable.delta_at(parts[1])).definition.columns else None
+        return found
 
     def entry(self, parts: Sequence[str]) -> Entry:
         if (found := self.find(parts)) is None:

@@ -9,7 +9,7 @@ from etlantic import functions as F
 from etlantic.errors import Code, EtlanticError
 from etlantic.facade.column import Column
 from etlantic.facade.frame import Frame
-from etlantic.io.files.reading.spark_csv_types import DOUBLE, column_types
+from etlantic.io.files.reading.spark_csv_types import DOUBLE, PlainMoments, column_types
 from etlantic.types import model as t
 
 Settings = Mapping[str, Any]
@@ -64,8 +64,15 @@ def _parsed_inside(value: Column, kind: t.DataType, settings: Settings) -> Colum
 
 def inferred(frame: Frame, width: int, header: Sequence[str | None] | None, settings: Settings) -> list[t.DataType]:
     """The types of the first `width` columns of `frame`, which are text."""
-    kinds = column_types(frame._dataset().pieces(), width, header, [settings[name] for name in _FLOAT_WORDS])
+    plain = PlainMoments(width)
+    kinds = column_types(
+        plain.watching(frame._dataset().pieces()), width, header, [settings[name] for name in _FLOAT_WORDS]
+    )
     doubtful = {at: frame[at] for at, kind in enumerate(kinds) if kind == t.Zoned}
+    if not (settings["dateFormat"] or settings["timestampFormat"]):
+        for at in doubtful.keys() & (plain.columns[t.Date] | plain.columns[t.Naive]):
+            kinds[at] = t.Date if at in plain.columns[t.Date] and settings["preferDate"] else t.Zoned
+            del doubtful[at]
     if header:
         doubtful = {at: F.when(~text.eqNullSafe(header[at]), text) for at, text in doubtful.items()}
     if doubtful and not (settings["dateFormat"] or settings["timestampFormat"]):

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 import attrs
 
@@ -23,8 +21,9 @@ from etlantic.interface.failures import engine_errors
 from etlantic.io.files import options
 from etlantic.io.files.reading import spark_json
 from etlantic.io.files.reading.columnar import ColumnarFiles
+from etlantic.io.files.reading.gathering import runs_elsewhere, uri_of
 from etlantic.io.files.reading.locate import Located, locate
-from etlantic.io.files.reading.opening import runs_elsewhere, table_of
+from etlantic.io.files.reading.opening import table_of
 from etlantic.io.files.reading.orc_files import OrcFiles
 from etlantic.io.files.reading.partitions import Partitions
 from etlantic.io.files.reading.reader import Reader
@@ -207,13 +206,15 @@ class FileRead:
         if not declared and not keys:
             return self.spark.range(0).select()  # type: ignore[no-any-return]
         stored = t.Struct((name, kind) for name, kind in declared if name != corrupt)
-        marks = not is_csv or mode != "PERMISSIVE" or len(stored.fields) < len(declared)
+        keeps_text = len(stored.fields) < len(declared)
+        marks = not is_csv or mode != "PERMISSIVE" or keeps_text
         if is_csv:
             if settings["header"] and not settings["enforceSchema"]:
                 rules.require_header(paths, stored.names if self.schema else None)
-            frame = self._all(parts, lambda own: SparkCsvFiles(own, rules, stored.names, marks))
+            frame = self._all(parts, lambda own: SparkCsvFiles(own, rules, stored.names, marks, keeps_text))
         else:
-            frame = self._all(parts, lambda own: spark_json.SparkJsonFiles(own, stored, spark_json.rules_of(settings)))
+            json_rules = spark_json.rules_of(settings)
+            frame = self._all(parts, lambda own: spark_json.SparkJsonFiles(own, stored, json_rules, keeps_text))
         texts, kinds = [frame[at] for at in range(len(stored.fields))], list(stored.children)
         all_fit = False
         if is_csv and self.schema is None and settings["inferSchema"]:
@@ -249,7 +250,8 @@ class FileRead:
                 raise EtlanticError(Code.BAD_INPUT, _malformed(file))
             return record if record is not None else {corrupt: text} if mode == "PERMISSIVE" else {}, text
 
-        records = (usable(*pair) for path in paths for text in rules.texts(path) for pair in rules.records(text))
+        texts = (text for path in paths for text in rules.telling_texts(path, self.settings))
+        records = (usable(*pair) for text in texts for pair in rules.records(text))
         found = spark_json.infer_json(records, self.settings)
         if len(set(map(self.spark._dialect.folded, found.names))) < len(found.names):
             raise EtlanticError(
@@ -272,9 +274,8 @@ def _with_file_names(part: _Part) -> _Part:
     """As last keys. Of a file behind a URI we have only a copy, whose time says nothing."""
     rows = []
     for keys, shown, path in zip(part.partitions.values, part.located.shown, part.located.paths, strict=True):
-        # Java escapes neither punctuation nor the letters of other alphabets.
-        escaped = re.sub(r"[^\w/=:@&+$,;!*'().~-]", lambda found: quote(found[0]), os.path.abspath(shown))
-        uri, short = (shown, shown) if part.file.is_remote else (f"file://{escaped}", f"file:{escaped}")
+        uri = uri_of(shown, part.file)
+        short = uri if part.file.is_remote else uri.replace("file://", "file:", 1)
         found = os.stat(path)
         changed_at = None if part.file.is_remote else found.st_mtime_ns // 10**6 * 1000
         rows.append((*keys, uri, (short, uri.rpartition("/")[2], found.st_size, 0, found.st_size, changed_at)))

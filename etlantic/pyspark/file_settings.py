@@ -28,11 +28,14 @@ def _has_ancient(kinds: tuple[t.DataType, ...]) -> Callable[[Frame], bool]:
     """The test runs the frame, if it has columns of these types."""
 
     def test(frame: Frame) -> bool:
+        from etlantic.io.conversion import leaf_values
+
         schema = frame._relation.schema
         if not (columns := [frame[at] for at, field in enumerate(schema) if set(kinds) & set(field.type.parts())]):
             return False
         with closing(frame.select(columns)._dataset().pieces()) as pieces:
-            return any(_is_ancient(part) for piece in pieces for column in piece.columns for part in column.chunks)
+            chunks = (chunk for piece in pieces for column in piece.columns for chunk in column.chunks)
+            return any(_is_ancient(leaf) for chunk in chunks for leaf in leaf_values(chunk))
 
     return test
 
@@ -41,10 +44,6 @@ def _is_ancient(values: Any) -> bool:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    if pa.types.is_struct(values.type):
-        return any(map(_is_ancient, values.flatten()))
-    if pa.types.is_nested(values.type):
-        return _is_ancient(values.values)
     if pa.types.is_date(values.type):
         return bool(pc.any(pc.less(values.cast(pa.date32()).view(pa.int32()), _FIRST_SAFE_DAY)).as_py())
     if pa.types.is_timestamp(values.type) and values.type.tz:

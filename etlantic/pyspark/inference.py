@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import array
+import datetime as dt
 import decimal
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import reduce
+from operator import attrgetter, countOf
 from typing import Any
 
 import attrs
 
 from etlantic.facade.variant_values import VariantVal
+from etlantic.io.plain_values import MANY, transposed
 from etlantic.types import model as t
 from etlantic.types.parsing import MAX_TYPE_DEPTH
+from etlantic.types.row import Row
 from etlantic.types.values import Misfit, infer_type
 
 _INFERRED: dict[str, t.DataType] = {"integer": t.Int64, "decimal": t.DefaultDecimal, "datetime": t.Zoned}
@@ -20,6 +24,8 @@ _TYPE_CODES: dict[str, t.DataType] = {
     **{"b": t.Int8, "B": t.Int16, "h": t.Int16, "H": t.Int32, "i": t.Int32, "I": t.Int64, "l": t.Int64},
     **{"f": t.Float32, "d": t.Float64, "u": t.String},
 }
+# The classes whose values all have one type.
+_ONE_TYPE = {type(None), bool, int, float, str, bytes, decimal.Decimal, dt.date, dt.datetime, dt.time, dt.timedelta}
 
 
 def named_items(row: Any) -> Iterable[tuple[str, Any]]:
@@ -35,15 +41,41 @@ def named_items(row: Any) -> Iterable[tuple[str, Any]]:
     raise Misfit(f"a {type(row).__name__} is not a row. Write each row as a tuple, as in [(1,), (2,)]")
 
 
+def uniform_columns(rows: Sequence[Any]) -> dict[str, list[Any]] | None:
+    """The columns of many rows that all have one class and the same distinct names, as `named_items` gives them."""
+    if len(rows) < MANY or countOf(map(type, rows), kind := type(first := rows[0])) < len(rows):
+        return None
+    is_named_tuple = issubclass(kind, tuple) and hasattr(kind, "_make") and not hasattr(first, "__dict__")
+    if not (kind in (tuple, list, dict, Row) or is_named_tuple) or countOf(map(len, rows), len(first)) < len(rows):
+        return None
+    if kind is dict and not all(isinstance(key, str) for key in first):
+        return None
+    if kind is Row and countOf(map(attrgetter("__dict__"), rows), vars(first)) < len(rows):
+        return None
+    if len(names := dict(named_items(first))) != len(first):
+        return None
+    try:
+        # A Row's own way to get an item is slow.
+        records = list(map(tuple, rows)) if kind is Row else rows
+        return dict(zip(names, transposed(records, names if kind is dict else range(len(names))), strict=True))
+    except KeyError:
+        return None
+
+
 @attrs.frozen
 class Inference:
     # Whether a dict inside a row is a struct, and not a map.
     dicts_are_structs: bool = False
 
-    def of_rows(self, rows: Sequence[Any]) -> t.Struct:
+    def of_rows(self, rows: Sequence[Any], uniform: Mapping[str, Sequence[Any]] | None = None) -> t.Struct:
+        """`uniform` is what `uniform_columns` gives for them."""
         if not rows:
             raise Misfit("no types can be inferred without rows. Pass a schema such as 'id int, name string'")
-        row_type = reduce(merge, dict.fromkeys(self.of_row(row) for row in rows))
+        row_type: t.DataType
+        if uniform:
+            row_type = t.Struct((name, self._of_all(values, 0)) for name, values in uniform.items())
+        else:
+            row_type = reduce(merge, dict.fromkeys(self.of_row(row) for row in rows))
         assert isinstance(row_type, t.Struct)
         for name, kind in row_type.fields:
             if t.Null in kind.parts():
@@ -77,7 +109,15 @@ class Inference:
             return self.of_row(value, depth)
         return _INFERRED.get(found.kind, found)
 
-    def _of_all(self, values: Iterable[Any], depth: int) -> t.DataType:
+    def _of_all(self, values: Collection[Any], depth: int) -> t.DataType:
+        if len(values) > 1 and (classes := set(map(type, values))) <= _ONE_TYPE:
+            # The first value of each class stands for the others, and their order decides how they merge.
+            firsts: dict[type, Any] = {}
+            for value in values:
+                firsts.setdefault(type(value), value)
+                if len(firsts) == len(classes):
+                    break
+            values = firsts.values()
         return reduce(merge, dict.fromkeys([t.Null, *(self.of_value(value, depth + 1) for value in values)]))
 
 

@@ -21,7 +21,8 @@ from etlantic.errors import Code, EtlanticError
 from etlantic.facade.arrow_shapes import shape_of
 from etlantic.facade.frame import Frame
 from etlantic.facade.variant_values import VariantVal
-from etlantic.pyspark.inference import Inference, named_items
+from etlantic.io.plain_values import classes_of, plain_array, transposed
+from etlantic.pyspark.inference import Inference, named_items, uniform_columns
 from etlantic.pyspark.settings import RuntimeConfig
 from etlantic.secrets import SecretValue
 from etlantic.types import model as t
@@ -113,18 +114,23 @@ def _keeps_promises(values: pa.Array, declared: DataType) -> bool:
 
 
 def _from_rows(rows: list[Any], names: list[str] | None, declared: StructType | None, reading: Reading) -> pa.Table:
+    uniform = uniform_columns(rows)
     if declared is None:
-        row_type = reading.inference.of_rows(rows)
+        row_type = reading.inference.of_rows(rows, uniform)
         fields = [
             (name, kind, True) for name, kind in zip(_renamed(row_type.names, names), row_type.children, strict=True)
         ]
     else:
         fields = [(field.name, parse_type(field.dataType), field.nullable) for field in declared]
         row_type = t.Struct((name, kind) for name, kind, _ in fields)
-    records = [_items(row, row_type) for row in rows]
+    if uniform and isinstance(rows[0], dict):
+        columns = [uniform.get(name) or [None] * len(rows) for name in row_type.names]
+    elif uniform and len(uniform) == len(fields):
+        columns = list(uniform.values())
+    else:
+        columns = transposed([_items(row, row_type) for row in rows], range(len(fields)))
     arrays = [
-        _array([record[index] for record in records], name, kind, reading.verifies)
-        for index, (name, kind, _) in enumerate(fields)
+        _array(values, name, kind, reading.verifies) for values, (name, kind, _) in zip(columns, fields, strict=True)
     ]
     return _table(arrays, fields, len(rows))
 
@@ -154,10 +160,18 @@ def _items(row: Any, kind: t.Struct) -> Sequence[Any]:
     return [named.get(name) for name in kind.names]
 
 
-def _array(values: Iterable[Any], name: str, kind: t.DataType, verifies: bool = True) -> pa.Array:
+def _array(values: Sequence[Any], name: str, kind: t.DataType, verifies: bool = True) -> pa.Array:
+    if kind == t.Zoned and classes_of(values) == {dt.datetime}:
+        values = [value and on_machine_clock(value) for value in values]
+    # What needs no conversion is left as it is, unless it goes unchecked.
+    if verifies and (plain := plain_array(values, kind)) is not None:
+        return plain
     held = t.with_leaves(kind, lambda leaf: t.String if leaf is t.Variant else leaf)
     try:
-        return pa.array([conform(_convert(value, kind, verifies), held) for value in values], to_arrow_type(kind))
+        converted = [_convert(value, kind, verifies) for value in values]
+        if (plain := plain_array(converted, kind)) is not None:
+            return plain
+        return pa.array([conform(value, held) for value in converted], to_arrow_type(kind))
     except Misfit as misfit:
         raise Misfit(f"a value in column {name!r} does not fit, since {misfit}") from None
 

@@ -15,15 +15,25 @@ from etlantic.facade.frame import Frame
 from etlantic.facade.io_options import HasOptions, in_order_of
 from etlantic.facade.lacking import Lacks
 from etlantic.facade.origins import step
-from etlantic.facade.spark_options import READING
+from etlantic.facade.spark_options import READING, is_ignored
 from etlantic.io.files.reading.spark_lines import IS_FROM_STRINGS
 from etlantic.ir.schema import Schema
 from etlantic.pyspark.file_reading import FileRead
+from etlantic.pyspark.warehouse import folders
+from etlantic.pyspark.warehouse.definitions import DELTA
+from etlantic.pyspark.warehouse.stored_tables import StoredTable
 from etlantic.scratch.paths import scratch_path
 from etlantic.types import model as t
 from etlantic.types.spark import StructField, as_spark_type
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+
+def _listed(path: Paths | None, option: str | None) -> list[Any]:
+    if (path is None) == (option is None):
+        raise EtlanticError(Code.BAD_ARGUMENT, "Give the path once: as an argument, or as the option 'path'.")
+    path = option if path is None else path
+    return [path] if isinstance(path, str | os.PathLike) or not isinstance(path, Iterable) else list(path)
 
 
 class DataFrameReader(Lacks, HasOptions):
@@ -66,23 +76,44 @@ class DataFrameReader(Lacks, HasOptions):
     @step
     def table(self, tableName: str) -> Frame:
         """The same as `spark.table`."""
+        if {"versionasof", "timestampasof", "readchangefeed", "readchangedata"} & self._options.keys():
+            from etlantic.pyspark.delta_lake.table import DeltaTable
+
+            return self._delta(DeltaTable.forName(self._spark, tableName)._stored.location)
         return self._spark.table(tableName)  # type: ignore[no-any-return]
 
     @step
     def load(self, path: Paths | None = None, format: str | None = None, schema: Any = None, **more: object) -> Frame:
-        read = self.format(format or self._format).schema(schema).options(**more)._files(path)
-        frame = read.frame()
+        if self.format(format or self._format).schema(schema).options(**more)._format == DELTA:
+            return self._delta(path)
+        frame = (read := self._files(path)).frame()
         self._spark._facts.file_names[frame._relation] = lambda: (
             attrs.evolve(read, names_files=True).frame()._as_subquery()
         )
         return frame
 
+    def _delta(self, path: Paths | None) -> Frame:
+        from etlantic.pyspark.delta_lake import errors, log
+
+        paths = _listed(path, self._options.get("path"))
+        if len(paths) != 1:
+            raise errors.refused("DELTA_MULTIPLE_LOAD_PATH", "Delta does not support multiple input paths. Give one.")
+        if self._schema is not None:
+            message = "Delta does not support specifying the schema at read time. Leave it out."
+            raise errors.refused("DELTA_UNSUPPORTED_SCHEMA_DURING_READ", message)
+        for name, text in self._options.items():
+            if (name in ("readchangefeed", "readchangedata") and text.lower() != "false") or not is_ignored(
+                name, DELTA
+            ):
+                raise errors.unsupported(f"the option {name[:80]!r}")
+        location = folders.resolved(os.fspath(paths[0]), os.curdir)
+        return StoredTable.delta_at(location, log.version_asked(self._spark, location, self._options)).frame(
+            self._spark
+        )
+
     def _files(self, path: Paths | None) -> FileRead:
         settings = self._settings(READING)
-        if (path is None) == (settings["path"] is None):
-            raise EtlanticError(Code.BAD_ARGUMENT, "Give the path once: as an argument, or as the option 'path'.")
-        path = settings["path"] if path is None else path
-        paths = [path] if isinstance(path, str | os.PathLike) or not isinstance(path, Iterable) else list(path)
+        paths = _listed(path, settings["path"])
         return FileRead(self._spark, paths, self._format, self._schema, settings, fields=self._fields)
 
     def _load_texts(self, source: Any, format: str, schema: Any, options: dict[str, object]) -> Frame:

@@ -12,6 +12,7 @@ from etlantic.facade.plotting import PlotAccessor
 from etlantic.facade.writer import DataFrameWriter
 from etlantic.facade.writer_v2 import DataFrameWriterV2
 from etlantic.pyspark import assertions, catalog_records, companions, errors
+from etlantic.pyspark.delta_lake.table import DeltaMergeBuilder, DeltaTable
 from etlantic.pyspark.ml import params, stages
 from etlantic.pyspark.ml.bucketizer import Bucketizer
 from etlantic.pyspark.reader import DataFrameReader
@@ -69,7 +70,8 @@ def contents(sql: ModuleType) -> dict[str, Mapping[str, Any] | ModuleType]:
     mixins |= _names(params, "HasOutputCols HasPredictionCol")
     bases, pipelines = _names(stages, "Estimator Model Transformer"), _names(stages, "Pipeline PipelineModel")
     delta = _names(companions, "configure_spark_with_delta_pip")
-    delta_tables = _lacked("delta.", "DeltaMergeBuilder DeltaOptimizeBuilder DeltaTable DeltaTableBuilder")
+    delta_tables = _lacked("delta.", "DeltaOptimizeBuilder DeltaTableBuilder")
+    delta_tables |= {"DeltaMergeBuilder": DeltaMergeBuilder, "DeltaTable": DeltaTable}
     return {
         "pyspark": {
             **_lacked("pyspark.", _LACKED_AT_THE_TOP),
@@ -136,5 +138,5 @@ def contents(sql: ModuleType) -> dict[str, Mapping[str, Any] | ModuleType]:
         "py4j.java_gateway": _names(companions, "is_instance_of java_import"),
         "delta.pip_utils": delta,
         "delta.tables": delta_tables,
-        "delta": delta | _lacked("delta.", "DeltaTable"),
+        "delta": delta | {"DeltaTable": DeltaTable},
     }

@@ -9,7 +9,7 @@ import attrs
 from etlantic.ir.definition import Definition, ParameterPort
 from etlantic.ir.rules import Terms, constant_text
 from etlantic.ir.schema import Field, Schema
-from etlantic.review.formulas import Differences, Formulas
+from etlantic.review.formulas import Differences, Formula, Formulas
 from etlantic.review.rules import term_changes
 from etlantic.types.model import Null
 from etlantic.types.promotion import widens
@@ -41,12 +41,15 @@ def _inputs(old: Definition, new: Definition) -> Iterator[Change]:
         where = f"inputs/{name}"
         if name not in before or name not in after:
             # A run refuses an input that it does not know, as well as an absent one.
-            yield Change(where, "added" if name in after else "removed", breaking=True)
+            is_optional = name in after and after[name].is_optional
+            yield Change(where, "added" if name in after else "removed", breaking=not is_optional)
             continue
         if before[name].contract_id != after[name].contract_id:
             yield Change(where, f"contract renamed from {before[name].contract_id} to {after[name].contract_id}")
         a, b = before[name], after[name]
-        for column, was, now in _fields(a.source.schema, a.terms, b.source.schema, b.terms):
+        if a.is_optional != b.is_optional:
+            yield Change(where, "now optional" if b.is_optional else "now required", breaking=a.is_optional)
+        for column, was, now in _fields(a.contract, a.terms, b.contract, b.terms):
             if was is None or now is None:
                 breaking = not now[1].default if now else b.terms.forbids_others
                 yield Change(f"{where}/{column}", _field_change(was, now), breaking)
@@ -54,7 +57,7 @@ def _inputs(old: Definition, new: Definition) -> Iterator[Change]:
                 yield Change(f"{where}/{column}", _field_change(was, now), not _holds(now[0], was[0]))
             yield from _terms(f"{where}/{column}", was, now)
         yield from _others(where, a.terms, b.terms, is_output=False)
-        yield from _reordered(where, a.source.schema, b.source.schema)
+        yield from _reordered(where, a.contract, b.contract)
 
 
 def _parameters(old: Definition, new: Definition) -> Iterator[Change]:
@@ -147,6 +150,7 @@ def _reordered(where: str, old: Schema, new: Schema) -> Iterator[Change]:
 def _logic(old: Definition, new: Definition) -> Iterator[Change]:
     before, after = Formulas(old), Formulas(new)
     earlier = {port.name: port.relation for port in old.outputs}
+    checks: dict[tuple[Formula, Formula], Affected] = {}
     for port in sorted(new.outputs, key=lambda port: port.name):
         was, now = before.columns.get(port.name, {}), after.columns[port.name]
         new_rows, new_steps = after.rows(port.relation)
@@ -156,8 +160,13 @@ def _logic(old: Definition, new: Definition) -> Iterator[Change]:
             if was.get(name) != formula:
                 found = differences.of_lists([was[name]] if name in was else [], [formula])
                 yield from (Change(f"outputs/{port.name}/{name}", what, affects=((port.name, name),)) for what in found)
+        everything = tuple((port.name, name) for name in now)
         if old_rows != new_rows:
-            everything = tuple((port.name, name) for name in now)
             steps = list(differences.of_lists(old_steps, new_steps))
             for what in steps or differences.of_lists([old_rows] if old_rows else [], [new_rows]):
                 yield Change(f"outputs/{port.name}", f"rows: {what}", affects=everything)
+        for pair in differences.checks:
+            checks[pair] = checks.get(pair, ()) + everything
+    for (first, second), affects in checks.items():
+        for what in Differences(first.operands, second.operands).of_lists(first.operands, second.operands):
+            yield Change(f"checks/{second.check}", what, affects=affects)

@@ -9,8 +9,19 @@ from hashlib import blake2b
 import attrs
 
 from etlantic.ir import relations as r
+from etlantic.ir.checks import is_check
 from etlantic.ir.definition import Definition
-from etlantic.ir.expressions import Call, ColumnId, Expr, FieldRef, Lambda, Literal, ParamRef, Variable, subexpressions
+from etlantic.ir.expressions import (
+    Call,
+    ColumnId,
+    Expr,
+    FieldRef,
+    Lambda,
+    Literal,
+    ParamRef,
+    Variable,
+    written_out,
+)
 from etlantic.ir.rules import constant_text
 from etlantic.ir.walk import post_order
 from etlantic.review.tracing import Tracer
@@ -34,6 +45,8 @@ class Formula:
     # As much of it as fits on a line.
     text: str = attrs.field(eq=False)
     is_cut: bool = attrs.field(eq=False)
+    # The name of the check whose failing it stands for. The condition is its one operand.
+    check: str = attrs.field(default="", eq=False)
 
 
 def _formula(
@@ -47,6 +60,17 @@ def _formula(
     return Formula(digest.digest(), shape, tuple(operands), detail, text, is_cut)
 
 
+def _check(name: str, offends: Formula) -> Formula:
+    """It goes by its name, so that a change is shown once, without the steps that count and route its rows."""
+    holds = _formula("not(", [offends], ")")
+    if offends.shape[0] == "not(":
+        (holds,) = offends.operands
+        if holds.shape[0] == "coalesce(" and [part.text for part in holds.operands[1:]] == ["True"]:
+            holds = holds.operands[0]
+    named = _formula(f"fails check {name} that ", [holds])
+    return attrs.evolve(named, text=f"check {name}", is_cut=True, check=name)
+
+
 def _parts(*roots: Formula) -> set[Formula]:
     return set(post_order(roots, lambda formula: formula.operands))
 
@@ -57,6 +81,8 @@ class Differences:
     def __init__(self, old: Sequence[Formula], new: Sequence[Formula]) -> None:
         self._familiar = _parts(*old) & _parts(*new)
         self._compared: set[tuple[Formula, Formula]] = set()
+        # The checks that were met and have changed, which are left for the caller to show.
+        self.checks: dict[tuple[Formula, Formula], None] = {}
 
     def of_lists(self, old: Sequence[Formula], new: Sequence[Formula]) -> Iterator[str]:
         for was, now in _aligned(old, new):
@@ -74,6 +100,9 @@ class Differences:
             if (was, now) in self._compared:
                 continue
             self._compared.add((was, now))
+            if was.check and was.check == now.check:
+                self.checks[was, now] = None
+                continue
             fits = was.text != now.text and not (was.is_cut or now.is_cut)
             if not is_shown and (fits or was.shape != now.shape):
                 found.append(f"{'was' if was is old else 'a part was'} {self._whole(was)}, now {self._whole(now)}")
@@ -81,7 +110,7 @@ class Differences:
             if was.detail != now.detail and was.shape == now.shape:
                 found.append(f"{now.text} was {was.detail}, now {now.detail}")
             pending += [(*pair, is_shown) for pair in _aligned(was.operands, now.operands)][::-1]
-        return found or ["changed in a part that is shown above"]
+        return found or ([] if self.checks else ["changed in a part that is shown above"])
 
     def _lone(self, was: Formula | None, now: Formula | None) -> str:
         either = was or now
@@ -127,6 +156,8 @@ class Formulas(Tracer[Formula]):
         self._defaults = {port.name: port.default for port in definition.parameters}
         self._schemas = {port.name: port.source.schema for port in definition.inputs}
         self._depths: dict[r.Relation, int] = {}
+        self._check_names = dict(_conditions_of_checks(definition))
+        self._checks: dict[Formula, Formula] = {}
         self.columns = self.trace()
 
     def source(self, port: str, name: str) -> Formula:
@@ -157,11 +188,11 @@ class Formulas(Tracer[Formula]):
         return self._depths[root]
 
     def computed(self, value: Expr, columns: Mapping[ColumnId, Formula]) -> Formula:
-        nodes = list(subexpressions(value))
+        nodes = list(post_order([value], lambda node: list(written_out(node.args))))
         declared = [variable for node in nodes if isinstance(node, Lambda) for variable in node.parameters]
         done: dict[Expr, Formula] = {}
         for node in nodes:
-            args = [done[arg] for arg in node.args]
+            args = [done[arg] for arg in written_out(node.args)]
             match node:
                 case FieldRef():
                     done[node] = columns[node.id]
@@ -182,6 +213,9 @@ class Formulas(Tracer[Formula]):
                     done[node] = _formula(opening, args, closing, between=between, detail=detail)
                 case _:
                     done[node] = _formula("lambda: ", args)
+            if node is value and value in self._check_names and done[node] not in self._checks:
+                self._checks[done[node]] = _check(self._check_names[value], done[node])
+            done[node] = self._checks.get(done[node], done[node])
         return done[value]
 
     def rows(self, root: r.Relation) -> tuple[Formula, list[Formula]]:
@@ -200,6 +234,16 @@ class Formulas(Tracer[Formula]):
                 continue
             trees[step] = _formula("[", [decided[-1], *below], "]", between=" of ")
         return trees[root], decided
+
+
+def _conditions_of_checks(definition: Definition) -> Iterator[tuple[Expr, str]]:
+    """What picks out the offending rows of each check that ends in a filter, with the check's name."""
+    for step in r.steps([port.relation for port in definition.outputs]):
+        if is_check(step):
+            test = step.operands[1]
+            test = test.input if isinstance(test, r.Drop) else test
+            if isinstance(test, r.Filter) and isinstance(test.predicate, Call):
+                yield test.predicate, step.parameters["name"]
 
 
 def _caption(step: r.Relation) -> str:

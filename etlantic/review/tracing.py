@@ -61,7 +61,9 @@ class Tracer(ABC, Generic[Note]):
             return {field.id: self.source(step.port, field.name) for field in step.schema}
         columns = inputs[0]
         if isinstance(step, r.Join):
-            columns.update((field.id, self.on_the_right(inputs[1][field.id])) for field in step.right.schema)
+            # The offending rows of a check have the very columns of its left side.
+            own = {field.id for field in step.right.schema} - {field.id for field in step.left.schema}
+            columns.update((column, self.on_the_right(inputs[1][column])) for column in own)
         values = [self.computed(value, columns) for value in step.expressions]
         rows = [self.computed(route_reason(step), columns)] if routes(step) else None
         match step:

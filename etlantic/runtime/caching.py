@@ -10,6 +10,7 @@ from weakref import WeakSet
 import attrs
 
 from etlantic.analysis import relations
+from etlantic.analysis.provenance import port_read
 from etlantic.catalog.terms import TRUE
 from etlantic.interface.program import EngineTable
 from etlantic.io.session import Dataset, Session
@@ -124,7 +125,7 @@ class _Reading:
     def _kept(self, relation: r.Relation, evaluate: Evaluate, *, in_memory: bool) -> KeptRows:
         by_port = self.data.by_port()
         versions: dict[Dataset, object] = {}
-        for port in (step.port for step in r.steps([relation]) if isinstance(step, r.Source)):
+        for port in (port_read(step) for step in r.steps([relation]) if isinstance(step, r.Source)):
             own = by_port[port].version()
             versions |= self._versions.get(port, {} if own is None else {by_port[port]: own})
         return attrs.evolve(

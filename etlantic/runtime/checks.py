@@ -12,17 +12,18 @@ import attrs
 
 from etlantic.analysis import relations
 from etlantic.catalog.registry import call
-from etlantic.catalog.terms import TRUE, case, fail_if
+from etlantic.catalog.terms import TRUE, any_of, case, fail_if
 from etlantic.errors import Code, EtlanticError, Origin, located
 from etlantic.io.check_report import CheckReport
 from etlantic.io.session import Dataset
 from etlantic.ir import relations as r
 from etlantic.ir.checks import OUTCOMES, is_check
 from etlantic.ir.definition import Definition, OutputPort
-from etlantic.ir.expressions import VOLATILE, Call, Expr
+from etlantic.ir.expressions import VOLATILE, Call, Expr, Literal, is_call
 
 # Through these, every row of a step reaches the one above it.
 _KEEPS_ROWS = (r.Project, r.WithColumns, r.Drop, r.Relabel, r.Sort)
+_MOST_IN_ONE_TEST = 32
 
 
 class _Count(NamedTuple):
@@ -73,6 +74,7 @@ def _separated(definition: Definition, steps: Sequence[r.Relation], whole: Colle
     counts: list[_Count] = []
     measures: defaultdict[r.Relation, list[Call]] = defaultdict(list)
     numbers: dict[r.Relation, int] = {}
+    tested: dict[r.Relation, tuple[r.Relation, list[Expr]]] = {}
     for step in steps:
         if not is_check(step):
             done[step] = step.with_inputs([done[source] for source in step.inputs])
@@ -81,8 +83,12 @@ def _separated(definition: Definition, steps: Sequence[r.Relation], whole: Colle
         rows, offending = step.input.inputs
         done[step], place = done[rows], None
         if step in in_passing and on_failure == "fail" and (is_bad := _row_test(rows, offending)) is not None:
-            with located(Origin(f"checks/{name}")):
-                done[step] = r.Filter(rows.schema, done[rows], fail_if(is_bad, Code.CHECK_FAILED, TRUE))
+            # One test for checks that follow each other costs an engine half as much as one each.
+            below, tests = tested.get(rows, (done[rows], []))
+            if len(tests := [*tests, _as_condition(is_bad)]) < _MOST_IN_ONE_TEST:
+                tested[step] = below, tests
+            with located(Origin(f"checks/{name if len(tests) == 1 else '*'}")):
+                done[step] = r.Filter(rows.schema, below, fail_if(any_of(tests), Code.CHECK_FAILED, TRUE))
         else:
             counted, measure = _measure(done[offending])
             place = f"$checks {numbers.setdefault(counted, len(numbers))}", len(measures[counted])
@@ -109,6 +115,15 @@ def _row_test(rows: r.Relation, offending: r.Relation) -> Expr | None:
     while rows is not offending.input and is_check(rows):
         rows = rows.input.inputs[0]
     return offending.predicate if rows is offending.input else None
+
+
+def _as_condition(is_bad: Expr) -> Expr:
+    """True for the same rows, without the step that lets a null pass."""
+    if is_call(is_bad, "dtcs:not") and is_call(passes := is_bad.args[0], "dtcs:coalesce") and len(passes.args) == 2:
+        holds, otherwise = passes.args
+        if isinstance(otherwise, Literal) and otherwise.value is True:
+            return call("dtcs:not", holds)
+    return is_bad
 
 
 def _on_the_way(definition: Definition, whole: Collection[str]) -> set[r.Relation]:

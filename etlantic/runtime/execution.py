@@ -13,6 +13,7 @@ import attrs
 
 from etlantic.catalog.temporal.offsets import constant_offset
 from etlantic.catalog.temporal.ticks import SECOND
+from etlantic.garbage import collected_later
 from etlantic.interface.compiler import Compiler, Executable
 from etlantic.interface.failures import engine_errors, remember
 from etlantic.interface.program import NO_FACTS, EngineTable, Facts, Program, total_size
@@ -88,8 +89,9 @@ def compile_definition(
     if key in cached and all(facts(*column) == earlier for column, earlier in cached[key][1].items()):
         return cached[key][0]
     arrivals = {port.name: port.arrival for port in definition.inputs if port.arrival}
-    program = compile_program(definition, Compilation(compiler, zone, given, facts, rewrites, arrivals))
-    compiled = Compiled(compiler.name, program, compiler.translate(program))
+    with collected_later():
+        program = compile_program(definition, Compilation(compiler, zone, given, facts, rewrites, arrivals))
+        compiled = Compiled(compiler.name, program, compiler.translate(program))
     # The cache must not keep this run's data alive.
     read_facts.clear()
     if len(cached) >= _MAX_CACHED:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import attrs
 
 from etlantic.analysis import relations
+from etlantic.analysis.provenance import port_read
 from etlantic.catalog.registry import call
 from etlantic.errors import Code, EtlanticError
 from etlantic.io.memory import DatasetSource
@@ -12,11 +13,13 @@ from etlantic.io.session import Dataset, Session
 from etlantic.io.source import ReadRequest, open_source
 from etlantic.ir import relations as r
 from etlantic.ir.definition import Definition, InputPort, OutputPort
+from etlantic.ir.provenance import provenance_of
 from etlantic.ir.schema import Schema
 from etlantic.ir.states import folded
 from etlantic.ir.walk import post_order
 from etlantic.runtime.arrivals import with_arrivals
 from etlantic.runtime.execution import Compiled, compile_definition, execute
+from etlantic.runtime.provenance import traced, with_blanks
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -63,7 +66,7 @@ def require_data(data: Datasets | None) -> Datasets:
 def standalone(relation: r.Relation, data: Datasets | None) -> tuple[Definition, dict[str, Dataset], Session]:
     """A frame that has data as a definition of its own, with its inputs and their session."""
     by_port = require_data(data).by_port()
-    datasets = {step: by_port[step.port].current() for step in r.steps([relation]) if isinstance(step, r.Source)}
+    datasets = {step: _read_by(step, by_port) for step in r.steps([relation]) if isinstance(step, r.Source)}
     first = next(iter(datasets.values())).session
     if {dataset.session.compiler.name for dataset in datasets.values()} != {first.compiler.name}:
         raise EtlanticError(Code.BAD_INPUT, "These frames belong to different engines. Make them with one engine=.")
@@ -72,6 +75,15 @@ def standalone(relation: r.Relation, data: Datasets | None) -> tuple[Definition,
         raise EtlanticError(Code.BAD_INPUT, message)
     definition = Definition("frame", tuple(map(InputPort, datasets)), (), (OutputPort("result", relation),))
     return definition, {source.port: dataset for source, dataset in datasets.items()}, first
+
+
+def _read_by(source: r.Source, by_port: dict[str, Dataset]) -> Dataset:
+    dataset = by_port[port_read(source)].current()
+    if port_read(source) == source.port:
+        return dataset
+    table = traced(dataset.runnable(), provenance_of(source.schema), dataset.session)
+    # An engine's own scan of a text file also has the columns that no contract asked for.
+    return Dataset(dataset.session, with_blanks(table, source.schema, dataset.session))
 
 
 def compiled_frame(relation: r.Relation, data: Datasets | None) -> Compiled:

@@ -7,6 +7,7 @@ from typing import Any
 
 from etlantic.analysis.inner_nulls import nulls_in
 from etlantic.analysis.outside import outside_type
+from etlantic.analysis.uuids import canonical_value
 from etlantic.errors import Code, EtlanticError, suggest
 from etlantic.io.columns import completed
 from etlantic.ir.definition import Definition, ParameterPort
@@ -25,18 +26,18 @@ def bind_parameters(definition: Definition, params: Mapping[str, Any]) -> dict[s
         if name in params:
             values[name] = parameter_value(port, revealed(params[name]))
         elif port.default is not None:
-            values[name] = without_nulls(port, port.default.value)
+            values[name] = checked_value(port, port.default.value)
         else:
             raise EtlanticError(Code.BAD_PARAMETER, f"Parameter {name!r} has no default. Pass a {port.ref.type}.")
     return values
 
 
-def without_nulls(port: ParameterPort, value: Any) -> Any:
-    """`value`, unless it has a null inside that its contract forbids. This needs no engine."""
+def checked_value(port: ParameterPort, value: Any) -> Any:
+    """`value` with its UUIDs in their one spelling, unless it has a null inside that its contract forbids."""
     if path := next(nulls_in(value, port.ref.type, port.terms, port.name), None):
         message = f"Parameter {port.name!r} breaks its contract: {path} is null. {Code.NULL_VALUE.remedy}."
         raise EtlanticError(Code.NULL_VALUE, message)
-    return value
+    return canonical_value(value, port.ref.type, port.terms)
 
 
 def parameter_value(port: ParameterPort, value: Any) -> Any:
@@ -45,7 +46,7 @@ def parameter_value(port: ParameterPort, value: Any) -> Any:
     if value is not None or port.ref.nullable:
         try:
             whole = completed(declared, port.terms, f"Parameter {name!r}", value)
-            return without_nulls(port, conform(whole, outside_type(declared, port.terms)))
+            return checked_value(port, conform(whole, outside_type(declared, port.terms)))
         except Misfit as misfit:
             reason = str(misfit)
     raise EtlanticError(Code.BAD_PARAMETER, f"The value of parameter {name!r} does not fit: {reason}.")

@@ -26,6 +26,10 @@ class OutputReport:
     inserted: int | None = None
     updated: int | None = None
     deleted: int | None = None
+    # For a table with an outbox: the changes that this run delivered, those that still wait, and those rejected.
+    pushed: int | None = None
+    queued: int | None = None
+    rejected: int | None = None
 
 
 @attrs.frozen
@@ -48,6 +52,24 @@ class RunReport:
     warnings: tuple[str, ...] = ()
     # Under which the store recorded the run.
     run_id: str | None = None
+    # What blueprints sent, with retries and redirects, and how many of those requests were retries.
+    requests: int = 0
+    retries: int = 0
+
+    @property
+    def pushed(self) -> int:
+        """The changes that this run delivered, over all its tables."""
+        return sum(output.pushed or 0 for output in self.outputs.values())
+
+    @property
+    def queued(self) -> int:
+        """The changes that still wait in the outboxes of its tables."""
+        return sum(output.queued or 0 for output in self.outputs.values())
+
+    @property
+    def rejected(self) -> int:
+        """The changes of its tables that their receivers have rejected."""
+        return sum(output.rejected or 0 for output in self.outputs.values())
 
     def _repr_html_(self) -> str:
         from html import escape
@@ -60,10 +82,12 @@ class RunReport:
             return body and f"<table><tr>{''.join(f'<th>{name}</th>' for name in header)}</tr>{body}</table>"
 
         outputs = ((name, o.path, o.rows, o.inserted, o.updated, o.deleted) for name, o in self.outputs.items())
+        pushes = ((name, o.pushed, o.queued, o.rejected) for name, o in self.outputs.items() if o.queued is not None)
         summary = f"This {self.run_type} run took {self.seconds:.2f} s on {self.engine}"
         notes = [summary + ("." if self.changed else ", and changed nothing."), *self.warnings]
         return (
             "".join(f"<p>{escape(note)}</p>" for note in notes)
             + table(("output", "written to", "rows", "inserted", "updated", "deleted"), outputs)
+            + table(("output", "pushed", "queued", "rejected"), pushes)
             + table(("check", "outcome", "offending rows"), map(attrs.astuple, self.checks))
         )

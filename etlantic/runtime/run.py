@@ -18,6 +18,7 @@ from etlantic.interface.failures import engine_errors
 from etlantic.interface.program import EngineTable
 from etlantic.io.check_report import CheckReport
 from etlantic.io.destination import Destination
+from etlantic.io.memory import LEFT_OUT, MemorySource
 from etlantic.io.session import Dataset, Session
 from etlantic.io.source import ReadRequest, Source, choose_engine, open_session
 from etlantic.ir.definition import Definition, InputPort
@@ -26,12 +27,16 @@ from etlantic.ir.states import flattened
 from etlantic.runtime.committing import commit_all
 from etlantic.runtime.execution import compile_definition, execute
 from etlantic.runtime.frames import count_rows
-from etlantic.runtime.inputs import open_input
+from etlantic.runtime.inputs import MENDED, open_input
 from etlantic.runtime.parameters import bind_parameters
+from etlantic.runtime.rejects import ready_to_run, with_file_names
 from etlantic.runtime.report import InputReport, OutputReport, RunReport
 from etlantic.runtime.rules import check_inputs, check_parameters, enforced
-from etlantic.runtime.stages import Observer, Stage, run_stages
+from etlantic.runtime.stages import COMMITTING, Observer, Stage, run_stages
 from etlantic.types.model import check_zone
+
+# Is given the outputs and their numbers of rows once all are prepared, and names those that are not to be committed.
+Settle = Callable[[Mapping[str, Dataset], Mapping[str, int]], Collection[str]]
 
 
 @attrs.frozen
@@ -48,6 +53,11 @@ class Job:
     connect: Callable[[], Any] | None = None
     # For an output that reads other rows than its fellows do, the sources that stand in for some of `sources`.
     sources_by_output: Mapping[str, Mapping[str, Source]] = attrs.field(factory=dict)
+
+    def __attrs_post_init__(self) -> None:
+        optional = (port.name for port in self.definition.inputs if port.is_optional)
+        empty = {name: MemorySource([]) for name in optional if self.sources.get(name, LEFT_OUT) is LEFT_OUT}
+        object.__setattr__(self, "sources", {**self.sources, **empty})
 
     def start_engine(self) -> Session:
         compiler = choose_engine(self.sources.values(), self.engine, self.connection)
@@ -94,14 +104,16 @@ class Run:
             return opened
 
         def read(port: InputPort, source: Source | None) -> EngineTable:
-            request = ReadRequest(session.result, port.source.schema, f"Input {port.name!r}", inferred[port.name])
+            request = ReadRequest(session.result, port.contract, f"Input {port.name!r}", inferred[port.name])
             return open_input(source or job.sources[port.name], request, port.terms)
 
         def build(reading: tuple[Stage[EngineTable], ...], whole: Collection[str]) -> dict[str, Dataset]:
             opened = {port.name: stage.result for port, stage in zip(definition.inputs, reading, strict=True)}
             native = [name for name, source in job.sources.items() if source.native is not None]
-            check_inputs(definition, opened, values.result, session.result, native)
-            return execute(enforced(definition), opened, values.result, session.result, whole)
+            named = with_file_names(definition, opened, session.result)
+            check_inputs(definition, named, values.result, session.result, native)
+            ready, given = ready_to_run(definition, opened, named, values.result, session.result)
+            return execute(ready, given, values.result, session.result, whole)
 
         def build_all(whole: Collection[str] = ()) -> dict[str, Dataset]:
             built = {
@@ -144,8 +156,15 @@ class Run:
                 found[position, report.name] = max(known, report, key=lambda each: each.offending_rows)
         return tuple(found.values())
 
-    def deliver(self, destinations: Mapping[str, Destination], observer: Observer | None = None) -> RunReport:
+    def reads_rejects(self) -> bool:
+        """Whether an input, which must be open, has turned out to hold rows that were rejected and mended."""
+        return any(MENDED in found for found in self._inferred.values())
+
+    def deliver(
+        self, destinations: Mapping[str, Destination], observer: Observer | None = None, settle: Settle | None = None
+    ) -> RunReport:
         """Writes the outputs that have a destination, all or none of them, and counts the others."""
+        committed = dict(destinations)
         started, clock = dt.datetime.now(dt.UTC), time.monotonic()
         with ExitStack() as closing, ExitStack() as pending:
 
@@ -164,6 +183,13 @@ class Run:
             def count(name: str) -> int:
                 return count_rows(self._outputs.result[name])
 
+            def commit() -> None:
+                spared = settle(self._outputs.result, {n: rows[n].result for n in destinations}) if settle else ()
+                left = [committed.pop(name) for name in spared]
+                commit_all(list(committed.values()), pending)
+                for destination in left:
+                    destination.abort()
+
             needs = (Stage("checking the destinations", partial(self._check, destinations)), self._outputs)
             rows = {
                 name: Stage(
@@ -173,10 +199,9 @@ class Run:
             }
             for name in self._schemas:
                 rows.setdefault(name, Stage(f"counting {name}", partial(count, name), needs))
-            commit = Stage("committing", partial(commit_all, list(destinations.values()), pending), (*rows.values(),))
-            stages = run_stages([*needs, commit], observer)
+            stages = run_stages([*needs, Stage(COMMITTING, commit, (*rows.values(),))], observer)
         compiler = next((dataset.session.compiler for dataset in self._outputs.result.values()), None)
-        paths = {name: place.shown for name, place in destinations.items()}
+        paths = {name: place.shown for name, place in committed.items()}
         return RunReport(
             compiler.name if compiler else "",
             compiler.engine_version() if compiler else "",

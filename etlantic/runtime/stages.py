@@ -13,6 +13,8 @@ from etlantic.ir.walk import post_order
 Result = TypeVar("Result")
 # Told each stage's name as its turn comes, and how to ask for the bytes that it has written.
 Observer = Callable[[str, Callable[[], int]], None]
+# The last stage of a delivery. If the observer raises before it, no destination changes.
+COMMITTING = "committing"
 
 
 @attrs.define(eq=False)

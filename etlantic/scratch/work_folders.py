@@ -58,6 +58,11 @@ class WorkFolder:
                 return cls(path, lock)
         return None
 
+    def outlast(self) -> WorkFolder:
+        """It is not removed when the process ends."""
+        _held.discard(self)
+        return self
+
     def release(self) -> None:
         """Leaves the folder to a later run."""
         _held.discard(self)

@@ -191,7 +191,10 @@ CONDITIONS: dict[Code, list[tuple[str, type[c.PySparkException], str | None]]] =
         (r": \S+number", _ARGUMENT, "INVALID_FORMAT.MISMATCH_INPUT"),
         (_ANY, c.NumberFormatException, "CAST_INVALID_INPUT"),
     ],
-    Code.NULL_VALUE: [(_ANY, _RUNTIME, "NOT_NULL_ASSERT_VIOLATION")],
+    Code.NULL_VALUE: [
+        ("The Delta table declares", _RUNTIME, "DELTA_NOT_NULL_CONSTRAINT_VIOLATED"),
+        (_ANY, _RUNTIME, "NOT_NULL_ASSERT_VIOLATION"),
+    ],
     Code.BAD_INDEX: [
         (r": \S+slice", _RUNTIME, "INVALID_PARAMETER_VALUE.START"),
         (r": \S+(insert|split_part|try_element_at)", _RUNTIME, "INVALID_INDEX_OF_ZERO"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from functools import cache
 from importlib.metadata import entry_points
@@ -19,6 +20,9 @@ def store_at(location: str) -> Store:
     scheme = found[1].lower() if (found := _SCHEME.match(location)) else DEFAULT_STORE
     if not found and re.search(r"\b(password|dbname|host) *=", location):
         raise EtlanticError(Code.BAD_TABLE, "Write a Postgres store as a URI, such as postgresql://user@host/database.")
+    if not found and (location.endswith(("/", os.sep)) or os.path.isdir(os.path.expanduser(location))):
+        advice = f"For a folder of Delta tables, write {'delta:' + location!r}. For DuckDB, name a file."
+        raise EtlanticError(Code.BAD_TABLE, f"The store {location!r} is a folder. {advice}")
     return _kind_of(scheme)(location)
 
 

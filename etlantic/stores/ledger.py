@@ -1,4 +1,4 @@
-"""What is kept beside users' tables, in three tables that commit with them. `docs/stores.md` has the format."""
+"""What is kept beside users' tables, in tables that commit with them. `docs/stores.md` has the format."""
 
 from __future__ import annotations
 
@@ -18,20 +18,20 @@ from etlantic.types.parsing import parse_columns
 FORMAT = 1
 
 
-def _kept(name: str, columns: str, kind: str, **options: Any) -> Load:
+def kept(name: str, columns: str, kind: str, **options: Any) -> Load:
     schema = Schema(Field(column, of) for column, of, _ in parse_columns(columns))
     return Load(TableName(LEDGER, name), kind, schema, **options)
 
 
-RUNS = _kept(
+RUNS = kept(
     "runs",
     "format int, run_id string, table_name string, started timestamp, seconds double, run_type string, kind string,"
     "job string, fingerprint string, engine string, rows bigint, inserted bigint, updated bigint, deleted bigint,"
     "changed boolean, checks string",
     "append",
 )
-STATES = _kept("states", "table_name string, format int, state string", "merge", key=("table_name",))
-SEEN = _kept(
+STATES = kept("states", "table_name string, format int, state string", "merge", key=("table_name",))
+SEEN = kept(
     "seen",
     "table_name string, stream string, mark string, detail string, times bigint, is_forgotten boolean",
     "merge",
@@ -53,11 +53,13 @@ class TableState:
     columns: tuple[str, ...]
     # For each incremental input, by its stream: how far it has been read.
     streams: Mapping[str, Mapping[str, Any]]
+    # None if the table's changes are not kept for a push.
+    outbox: Mapping[str, Any] | None = None
 
 
-def rows_of(snapshot: Snapshot, kept: Load, columns: Schema | None = None, **equal: str) -> pa.Table:
-    selection = Selection(columns or kept.columns, equal)
-    pieces = snapshot.read(kept.table, selection) if snapshot.describe(kept.table) else ()
+def rows_of(snapshot: Snapshot, part: Load, columns: Schema | None = None, **equal: str) -> pa.Table:
+    selection = Selection(columns or part.columns, equal)
+    pieces = snapshot.read(part.table, selection) if snapshot.describe(part.table) else ()
     return pa.concat_tables([arrow_schema(selection.columns).empty_table(), *map(selection.typed, pieces)])
 
 
@@ -79,7 +81,7 @@ class Entries:
     """What one run adds to the ledger."""
 
     def __init__(self) -> None:
-        self._pieces: dict[TableName, list[pa.Table]] = {kept.table: [] for kept in (STATES, SEEN, RUNS)}
+        self._pieces: dict[TableName, list[pa.Table]] = {part.table: [] for part in (STATES, SEEN, RUNS)}
 
     def run(self, **record: Any) -> None:
         self._add(RUNS, [{"format": FORMAT, **record}])
@@ -98,10 +100,10 @@ class Entries:
                 self._pieces[SEEN.table].append(pa.table(columns, schema=arrow_schema(SEEN.columns)))
 
     def write(self, transaction: Transaction) -> None:
-        for kept in (STATES, SEEN, RUNS):
-            if pieces := self._pieces[kept.table]:
-                transaction.shape(kept.table, kept.columns)
-                transaction.load(kept, pieces)
+        for part in (STATES, SEEN, RUNS):
+            if pieces := self._pieces[part.table]:
+                transaction.shape(part.table, part.columns)
+                transaction.load(part, pieces)
 
-    def _add(self, kept: Load, rows: Iterable[Mapping[str, Any]]) -> None:
-        self._pieces[kept.table].append(pa.Table.from_pylist(list(rows), arrow_schema(kept.columns)))
+    def _add(self, part: Load, rows: Iterable[Mapping[str, Any]]) -> None:
+        self._pieces[part.table].append(pa.Table.from_pylist(list(rows), arrow_schema(part.columns)))

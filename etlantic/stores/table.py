@@ -12,6 +12,7 @@ from etlantic.errors import Code, EtlanticError
 from etlantic.interface.program import EngineTable
 from etlantic.io.source import ReadRequest, Source
 from etlantic.io.tables import open_table
+from etlantic.stores.outbox.pushing import Push
 
 if TYPE_CHECKING:
     from etlantic.interface.store import Store, TableName
@@ -46,7 +47,8 @@ class Table(Source):
     """A table in a `store`, or else in the DuckDB database or Spark catalogue that is passed as `connection=`.
 
     As an output, its `kind` says what a run does: `table` replaces all rows, `append` adds rows, `merge` upserts on
-    `key`, `tracked` replaces the groups of `key` that changed, and `scd2` keeps each key's history.
+    `key`, `tracked` replaces the groups of `key` that changed, and `scd2` keeps each key's history. With `push`, its
+    changes are sent on after each commit.
     """
 
     name: str
@@ -56,6 +58,7 @@ class Table(Source):
     latest_by: str | None = attrs.field(default=None, kw_only=True)
     deleted_when: str | None = attrs.field(default=None, kw_only=True)
     audits: tuple[Any, ...] = attrs.field(default=(), converter=_audits, kw_only=True)
+    push: Push | None = attrs.field(default=None, kw_only=True)
     on_change: str = attrs.field(default="warn", kw_only=True)
 
     def __attrs_post_init__(self) -> None:
@@ -74,6 +77,15 @@ class Table(Source):
         named = [*self.key, *(name for name in (self.latest_by, self.deleted_when) if name is not None)]
         if not all(isinstance(name, str) for name in named) or len(set(named)) < len(named):
             raise self._bad("key=, latest_by= and deleted_when= are the names of different columns")
+        if self.push is not None:
+            self._check_push(self.push)
+
+    def _check_push(self, push: object) -> None:
+        if not isinstance(push, Push):
+            raise self._bad("push= is one push of a blueprint, called with its arguments, as in push=crm()")
+        if (kinds := push.supported_kinds) is not None and self.kind not in kinds:
+            raise self._bad(f"the push {push.name!r} takes only the kinds {', '.join(map(repr, kinds))}")
+        push.check()
 
     def _bad(self, problem: str) -> EtlanticError:
         return EtlanticError(Code.BAD_TABLE, f"Table {self.name!r}: {problem}.")

@@ -14,10 +14,14 @@ import attrs
 
 from etlantic.authoring.running import frame
 from etlantic.errors import Code, EtlanticError
-from etlantic.interface.store import KINDS
+from etlantic.facade.frame import Frame
+from etlantic.interface.store import HISTORY, KINDS
 from etlantic.loads.incremental import Incremental
 from etlantic.loads.materializing import materialize, write
+from etlantic.stores.discovery import store_at
+from etlantic.stores.outbox.outbox import Outbox
 from etlantic.stores.table import Table
+from etlantic.testing.outbox_kit import Mirror
 from etlantic.testing.table_model import Record, RefusedKey, TableModel, contents
 from etlantic.types.parsing import parse_type
 
@@ -68,8 +72,8 @@ def _rows(table: Table, engine: str | None) -> list[Record]:
     return list(frame(table, engine=engine).toArrow().to_pylist())
 
 
-def every_type(store: str, engine: str | None = None) -> list[str]:
-    """Each type comes back as it went in and counts as unchanged, or is refused. Gives those that are refused."""
+def _all_types(store: str, engine: str | None) -> tuple[Frame, list[str]]:
+    """Rows with a column of each type that the store holds, and the types that it refuses."""
     held: dict[str, tuple[str, list[Any]]] = {}
     refused = []
     for declared, values in _VALUES.items():
@@ -87,6 +91,12 @@ def every_type(store: str, engine: str | None = None) -> list[str]:
     given = frame(
         rows, ", ".join(["id bigint", *(f"{name} {declared}" for name, (declared, _) in held.items())]), engine=engine
     )
+    return given, refused
+
+
+def every_type(store: str, engine: str | None = None) -> list[str]:
+    """Each type comes back as it went in and counts as unchanged, or is refused. Gives those that are refused."""
+    given, refused = _all_types(store, engine)
     for kind in KINDS:
         table = Table(_name(), store=store, kind=kind, key=() if kind in ("table", "append") else "id")
         for _ in range(1 if kind == "append" else 2):
@@ -179,7 +189,10 @@ def random_loads(store: str, seed: int, engine: str | None = None) -> None:
             wanted = Code.BAD_KEY
         try:
             report = materialize(_contract(tuple(columns.items())), source, table, engine=engine, backfill=backfill)
-            _require(attrs.astuple(report.outputs["result"])[-3:], wanted, f"{what}, inserted, updated and deleted")
+            output = report.outputs["result"]
+            _require(
+                (output.inserted, output.updated, output.deleted), wanted, f"{what}, inserted, updated and deleted"
+            )
         except EtlanticError as error:
             if error.code != wanted:
                 raise StoreDiffers(f"{what}: {error}") from error
@@ -188,10 +201,51 @@ def random_loads(store: str, seed: int, engine: str | None = None) -> None:
             _require(contents(_rows(table, engine), names), contents(model.rows, names), what)
 
 
+def pushed_types(store: str, engine: str | None = None) -> None:
+    """A push gets each value exactly as the table has it, in inserts, updates and deletes."""
+    given, mirror = _all_types(store, engine)[0], Mirror()
+    table = Table(_name(), store=store, kind="scd2", key="id", push=mirror)
+    shifted = given.withColumn("id", given["id"] + 1)
+    for rows in (given, shifted):
+        write({"rows": rows}, {"rows": table})
+    old, new = (rows.orderBy("id").toArrow().to_pylist(maps_as_pydicts="strict") for rows in (given, shifted))
+    wanted = [*old, old[0], *new, *old[1:]]
+    received = sorted(mirror.received, key=lambda row: row["_id"])
+    for found, row in zip([*received, *(r["_before"] for r in received if "_before" in r)], wanted, strict=True):
+        for name, value in row.items():
+            # UTC has more than one name.
+            same = str if isinstance(value, dt.datetime) else repr
+            _require(same(found[name]), same(value), f"The {name} of the {found.get('_change', 'old row')}")
+
+
+def random_pushes(store: str, seed: int, engine: str | None = None) -> None:
+    """In a seeded sequence of loads, a push is added at some point and then often left out. It misses no change."""
+    draw, kind, mirror = random.Random(seed), KINDS[seed % len(KINDS)], Mirror(seed)
+    options = {"latest_by": "at", "deleted_when": "gone"} if kind in ("merge", "scd2") else {}
+    table = Table(_name(), store=store, kind=kind, key=() if kind in ("table", "append") else "id", **options)  # type: ignore[arg-type]
+    pushed, runs = attrs.evolve(table, push=mirror), list(_sources(draw, TableModel(kind, **options)))  # type: ignore[arg-type]
+    first = draw.randrange(3)
+    for number, (columns, rows) in enumerate([*runs, (runs[-1][0], [{**dict.fromkeys(runs[-1][0]), "id": 0}])]):
+        mirror.is_failing = number < len(runs)
+        place = pushed if number in (first, len(runs)) or (number > first and draw.random() < 0.5) else table
+        try:
+            materialize(_contract(tuple(columns.items())), rows, place, engine=engine, backfill=draw.random() < 0.2)
+        except EtlanticError as error:
+            _require(error.code, Code.BAD_KEY, f"Seed {seed}, run {number}: {error}")
+    current = [row for row in _rows(table, engine) if row.get("is_current", True)]
+    own = [{name: value for name, value in row.items() if name not in HISTORY.names} for row in current]
+    _require(mirror.difference(own, "id" if options else None), None, f"Seed {seed}, a push of kind {kind}")
+    _require(list(Outbox(table).rows()), [], f"Seed {seed}, what is left in the outbox")
+
+
 def check_store(store: str, *, engine: str | None = None, sequences: int = 25) -> list[str]:
     """Raises an `AssertionError` at the first difference. Gives the types that the store refuses."""
     hostile_names(store, engine)
     all_or_nothing(store, engine)
     for seed in range(sequences):
         random_loads(store, seed, engine)
+    if store_at(store).has_outboxes:
+        pushed_types(store, engine)
+        for seed in range(sequences):
+            random_pushes(store, seed, engine)
     return every_type(store, engine)

@@ -42,6 +42,8 @@ _FROM_ARROW: dict[pa.DataType, t.DataType] = {arrow: ours for ours, arrow in _TO
     pa.date64(): t.Date,
     pa.month_day_nano_interval(): t.Duration,
 }
+# To hash an Arrow type is to spell it. One without parameters is known by its id.
+_BY_ID = {arrow.id: ours for arrow, ours in _FROM_ARROW.items() if type(arrow) is pa.DataType}
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType, pa.LargeListViewType)
 # Any other extension type is read as its storage. These would pass for numbers or bytes that they are not.
 _NOT_THEIR_STORAGE = ("pandas.period", "arrow.opaque")
@@ -102,6 +104,8 @@ def from_arrow_field(field: pa.Field) -> t.DataType:
 
 def from_arrow_type(arrow: pa.DataType) -> t.DataType:
     """The type that holds `arrow`'s values; nanoseconds and 64-bit unsigned integers still need a check."""
+    if type(arrow) is pa.DataType and (plain := _BY_ID.get(arrow.id)):
+        return plain
     if isinstance(arrow, pa.BaseExtensionType):
         if arrow.extension_name in _NOT_THEIR_STORAGE:
             raise Misfit(f"its type, {arrow.extension_name}, has no portable counterpart")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from operator import itemgetter
@@ -21,6 +20,8 @@ class DataType:
 
     __slots__ = ()
     kind: str
+    is_numeric: ClassVar[bool] = False
+    is_nested: ClassVar[bool] = False
 
     def __call__(self) -> Self:
         # `Int32` and `Int32()` both name the type, as `Decimal(12, 2)` leads one to expect.
@@ -41,14 +42,6 @@ class DataType:
     @property
     def children(self) -> tuple[DataType, ...]:
         return ()
-
-    @property
-    def is_numeric(self) -> bool:
-        return self.kind in ("integer", "decimal", "float")
-
-    @property
-    def is_nested(self) -> bool:
-        return self.kind in ("list", "map", "object")
 
     def parts(self) -> Iterator[DataType]:
         """This type and every type inside it."""
@@ -96,6 +89,7 @@ class Integer(DataType):
     """A signed whole number of that many `bits`. `Int8` to `Int64` name the widths."""
 
     kind: ClassVar[str] = "integer"  # type: ignore[misc]
+    is_numeric: ClassVar[bool] = True
     bits: int
 
     @property
@@ -115,6 +109,7 @@ class Float(DataType):
     """A binary floating-point number of that many `bits`. `Float32` and `Float64` name the widths."""
 
     kind: ClassVar[str] = "float"  # type: ignore[misc]
+    is_numeric: ClassVar[bool] = True
     bits: int
 
     def __str__(self) -> str:
@@ -126,6 +121,7 @@ class Decimal(DataType):
     """An exact number of `precision` digits, `scale` of them after the point."""
 
     kind: ClassVar[str] = "decimal"  # type: ignore[misc]
+    is_numeric: ClassVar[bool] = True
     precision: int = MAX_PRECISION
     scale: int = 0
 
@@ -164,6 +160,7 @@ class List(DataType):
     """Any number of values of the type `element`, in order."""
 
     kind: ClassVar[str] = "list"  # type: ignore[misc]
+    is_nested: ClassVar[bool] = True
     element: DataType
 
     @property
@@ -179,6 +176,7 @@ class Map(DataType):
     """Entries with unique keys of the type `key`, each with a value of the type `value`."""
 
     kind: ClassVar[str] = "map"  # type: ignore[misc]
+    is_nested: ClassVar[bool] = True
     key: DataType
     value: DataType
 
@@ -199,6 +197,7 @@ class Struct(DataType):
     """A fixed sequence of `fields`, each a pair of a name and a type."""
 
     kind: ClassVar[str] = "object"  # type: ignore[misc]
+    is_nested: ClassVar[bool] = True
     fields: tuple[tuple[str, DataType], ...] = attrs.field(converter=_pairs)
     names: tuple[str, ...] = attrs.field(init=False, eq=False)
 
@@ -251,6 +250,8 @@ def stored_names(struct: DataType) -> tuple[str, ...]:
 
 def stored_type(of: DataType) -> DataType:
     """`of` with the `stored_names` of each struct in it."""
+    if not of.is_nested:
+        return of
     children = map(stored_type, of.children)
     return (
         Struct(zip(stored_names(of), children, strict=True)) if isinstance(of, Struct) else with_children(of, children)
@@ -274,7 +275,7 @@ def spanning(*fields: str) -> Interval:
 
 
 def quote_name(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) else f"`{name.replace('`', '``')}`"
+    return name if name.isascii() and name.isidentifier() else f"`{name.replace('`', '``')}`"
 
 
 def check_zone(zone: object) -> str:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable
+from itertools import repeat
 from typing import Any
 
 from etlantic.errors import Code, EtlanticAttributeError, EtlanticError, suggest
@@ -61,7 +63,8 @@ class Row(tuple[Any, ...]):
         if name != "__fields__":
             error = EtlanticAttributeError(Code.BAD_ARGUMENT, "A Row cannot be changed. Change a copy from `asDict()`.")
             raise _as_pysparks(error, "PySparkRuntimeError", "READ_ONLY")
-        self.__dict__[name] = value
+        # The rows of one result share their `__dict__`.
+        _set_attributes(self, {name: value})
 
     def __contains__(self, item: object) -> bool:
         return item in self.__fields__ if "__fields__" in self.__dict__ else tuple.__contains__(self, item)
@@ -75,10 +78,19 @@ class Row(tuple[Any, ...]):
         return f"Row({', '.join(f'{name}={value!r}' for name, value in zip(self.__fields__, self, strict=False))})"
 
 
+_set_attributes = vars(Row)["__dict__"].__set__
+
+
 def named_row(names: list[str], values: Iterable[Any]) -> Row:
     row = tuple.__new__(Row, values)
     row.__dict__["__fields__"] = names
     return row
+
+
+def named_rows(names: list[str], records: Iterable[Iterable[Any]]) -> list[Row]:
+    rows: list[Row] = list(map(tuple.__new__, repeat(Row), records))
+    deque(map(_set_attributes, rows, repeat({"__fields__": names})), maxlen=0)
+    return rows
 
 
 def _as_dicts(value: Any) -> Any:

@@ -20,6 +20,7 @@ from etlantic.types.parsing import MAX_TYPE_DEPTH
 from etlantic.types.promotion import common_type
 
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+_BUILT_IN = frozenset((type(None), bool, int, float, str, decimal.Decimal, dt.date))
 EXACT = decimal.Context(prec=120)
 
 
@@ -112,11 +113,20 @@ _PRIMITIVES: dict[str, type | tuple[type, ...]] = {
 }
 
 
+def is_uuid_class(hint: object) -> bool:
+    """By name, because the module is slow to import."""
+    return getattr(hint, "__module__", None) == "uuid" and getattr(hint, "__name__", None) == "UUID"
+
+
 def _plain(value: Any) -> Any:
+    if type(value) in _BUILT_IN:
+        return value
     if isinstance(value, SecretValue):
         raise Misfit("a SecretValue can only be the whole value of a run's parameter")
     if isinstance(value, enum.Enum):
         return value.value
+    if is_uuid_class(type(value)):
+        return str(value)
     if type(value).__module__ == "numpy" and getattr(value, "ndim", None) == 0:
         return _in_microseconds(value).item() if value.dtype.kind in "mM" else value.item()
     return value

@@ -28,7 +28,8 @@ def export_contract(definition: Definition, version: str) -> Json:
         "name": definition.name,
         "version": version,
         "inputs": [
-            {"id": inputs[port.name], "schema": encode_contract(port.source.schema, port.terms)}
+            {"id": inputs[port.name], "schema": encode_contract(port.contract, port.terms)}
+            | ({"optional": True} if port.is_optional else {})
             for port in definition.inputs
         ],
         "outputs": [

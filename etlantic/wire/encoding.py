@@ -38,7 +38,7 @@ def encode(definition: Definition) -> Json:
         writer.dependencies.append({"from": last.id, "to": port.name, "reason": "lineage"})
         outputs[port.name] = {**_port(port.name, port.contract_id, port.schema, port.terms), "role": port.role}
     inputs = {
-        port.name: {**_port(port.name, port.contract_id, port.source.schema, port.terms), "optional": False}
+        port.name: {**_port(port.name, port.contract_id, port.source.schema, port.terms), "optional": port.is_optional}
         for port in definition.inputs
     }
     parameters = {

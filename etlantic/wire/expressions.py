@@ -12,7 +12,7 @@ from typing import Any
 from etlantic.analysis.error_modes import ERROR_MODES, routing
 from etlantic.catalog.registry import OpenLambda, call, literal, lookup
 from etlantic.errors import Code, EtlanticError, suggest
-from etlantic.ir.expressions import Call, ColumnId, Expr, FieldRef, Lambda, Literal, ParamRef, Variable
+from etlantic.ir.expressions import Call, ColumnId, Expr, FieldRef, Lambda, Literal, ParamRef, Variable, written_out
 from etlantic.ir.schema import Field, Schema
 from etlantic.ir.state_rules import STATE_FUNCTIONS
 from etlantic.limits import Limits
@@ -79,7 +79,7 @@ def encode_expression(node: Expr, names: Mapping[ColumnId, str], variables: tupl
             parameters = [f"x{index}" for index in range(len(variables), len(inside))]
             return {"kind": "lambda", "parameters": parameters, "body": encode_expression(node.body, names, inside)}
     assert isinstance(node, Call)
-    args = [encode_expression(arg, names, variables) for arg in node.args]
+    args = [encode_expression(arg, names, variables) for arg in written_out(node.args)]
     mode = {} if node.mode == "fail" else {"errorMode": node.mode}
     if node.function == "dtcs:in":
         args = [args[0], {"kind": "call", "callee": "dtcs:list", "args": args[1:]}]

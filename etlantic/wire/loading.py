@@ -192,9 +192,11 @@ def _check_port(name: str, entry: Json, *keys: str) -> None:
 def _input(name: str, entry: Json, contracts: TermsReader) -> InputPort:
     with _at(f"inputs/{name}"):
         _check_port(name, entry, "schema", "contractId", "optional")
-        get(entry, "optional", bool, False)
+        is_optional = get(entry, "optional", bool, False)
         schema, terms = contracts.contract(get(entry, "schema", dict))
-        return InputPort(r.Source(schema, name), get(entry, "contractId", str, "") or None, terms)
+        return InputPort(
+            r.Source(schema, name), get(entry, "contractId", str, "") or None, terms, is_optional=is_optional
+        )
 
 
 def _parameter(name: str, entry: Json, contracts: TermsReader) -> ParameterPort:

@@ -60,7 +60,7 @@ class Plan:
     @property
     def inputs(self) -> dict[str, Schema]:
         """Each input's schema."""
-        return {port.name: port.source.schema for port in self._definition.inputs}
+        return {port.name: port.contract for port in self._definition.inputs}
 
     @property
     def outputs(self) -> dict[str, Schema]:

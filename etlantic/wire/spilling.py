@@ -17,6 +17,7 @@ from etlantic.ir.expressions import (
     Call,
     Expr,
     Lambda,
+    breadth,
     is_call,
     operands,
     subexpressions,
@@ -65,7 +66,7 @@ class _Spiller:
 
     def size(self, node: Expr) -> int:
         if node not in self._sizes:
-            self._sizes[node] = 1 + sum(map(self.size, node.args))
+            self._sizes[node] = breadth(node) + sum(map(self.size, node.args))
         return self._sizes[node]
 
     def must_move(self, node: Expr) -> bool:

@@ -24,31 +24,30 @@ def _decimal_sum(symbol: str, op: SqlOp) -> str:
     room = MAX_PRECISION - finest
     if max(left.whole_digits, right.whole_digits) < room or left.scale == right.scale == result.scale:
         return _tried(op, native)
+    if finest > result.scale and room > 1:
+        native, room = _rounded_sum(symbol, finest, result.scale), room - 1
     # DuckDB aligns the operands within 38 digits, which works until they are very large.
-    small = " AND ".join(_is_small(operand, of, room) for operand, of in zip(op.bound, (left, right), strict=True))
-    if finest > result.scale and room:
-        native = f"CAST({_rounded(f'{{0}} {symbol} {{1}}', finest, result.scale)} AS {{type}})"
-    exact = _by_formula(op, partial(formulas.decimals.add, sign=1 if symbol == "+" else -1))
-    return f"CASE WHEN {small} THEN {_tried(op, native)} ELSE {exact} END"
+    large = [test for index, of in enumerate((left, right)) if (test := _is_large(op, index, of, room))]
+    if not large:
+        return _tried(op, native)
+    exact = translate(numbers.on_decimals(op, partial(formulas.decimals.add, sign=int(f"{symbol}1"))), *op.bound)
+    return f"CASE WHEN {' OR '.join(large)} THEN {exact} ELSE {_tried(op, native)} END"
 
 
-def _is_small(operand: str, of: Decimal, room: int) -> str:
-    """Whether the operand is under 0.4 times 10**room, so that a sum of two has at most `room` whole digits."""
-    if of.whole_digits < room:
-        return f"{operand} IS NOT NULL"
+def _is_large(op: SqlOp, index: int, of: Decimal, room: int) -> str | None:
+    """Whether an operand is over 0.4 times 10**room, so that a sum could pass `room` whole digits. None if never."""
+    if op.magnitude(index) * 10 < 4 * 10**room:
+        return None
     limit = "0" if not (room or of.scale) else f"{4 * 10 ** (room - 1) - 1}" if room else ".4"
-    return f"abs({operand}) <= CAST('{limit}' AS {type_name(of)})"
+    return f"abs({op.operand(index)}) > CAST('{limit}' AS {type_name(of)})"
 
 
-def _rounded(value: str, finest: int, scale: int) -> str:
-    """Half-up, by mending the ties of a half-even division. A cast takes three times as long."""
-    half = f"CAST({unit(scale + 1)} * 5 AS DECIMAL({MAX_PRECISION}, {finest}))"
-    even = f"decimal_division(x, CAST(1 AS DECIMAL(1, 0)), {scale})"
-    mended = (
-        f"CASE WHEN x - even = {half} AND x > -x THEN even + {unit(scale)}"
-        f" WHEN even - x = {half} AND x < -x THEN even - {unit(scale)} ELSE even END"
-    )
-    return f"invoke(lambda x: invoke(lambda even: {mended}, {even}), {value})"
+def _rounded_sum(symbol: str, finest: int, scale: int) -> str:
+    """Half-up, by nudging the ties of a half-even division away from zero. A cast takes five times as long."""
+    nudge = unit(finest + 1)
+    is_negative = "{0} < -{1}" if symbol == "+" else "{0} < {1}"
+    nudged = f"{{0}} {symbol} {{1}} + CASE WHEN {is_negative} THEN -{nudge} ELSE {nudge} END"
+    return f"CAST(decimal_division({nudged}, CAST(1 AS DECIMAL(1, 0)), {scale}) AS {{type}})"
 
 
 def _decimal_product(op: SqlOp) -> str:

@@ -56,15 +56,17 @@ def _parse_number(op: SqlOp) -> str:
     formula: formulas.Formula
     # DuckDB's parser takes more forms than Spark's, so it is trusted only with the usual ones.
     if isinstance(target, t.Integer):
-        usual, formula = "CAST(n AS VARCHAR) = text", partial(formulas.numerals.parse_integer, target=target)
+        usual, formula = "CAST({n} AS VARCHAR) = {text}", partial(formulas.numerals.parse_integer, target=target)
     elif isinstance(target, t.Decimal):
-        usual = "n IS NOT NULL AND NOT (contains(text, 'e') OR contains(text, 'E') OR contains(text, '_'))"
+        usual = "{n} IS NOT NULL AND NOT (contains({text}, 'e') OR contains({text}, 'E') OR contains({text}, '_'))"
         formula = partial(formulas.numerals.parse_decimal, target=target)
     else:
         assert isinstance(target, t.Float)
-        usual = "isfinite(n) AND NOT contains(text, '_') AND NOT contains(text, '+-')"
+        usual = "isfinite({n}) AND NOT contains({text}, '_') AND NOT contains({text}, '+-')"
         formula = partial(formulas.numerals.parse_float, target=target)
-    return f"invoke(lambda n, text: CASE WHEN {usual} THEN n ELSE {translate(formula, 'text')} END, {native}, {text})"
+    # Inside a lambda, the formula's patterns would be compiled anew for each batch of rows.
+    n = op.bind(native)
+    return f"CASE WHEN {usual.format(n=n, text=text)} OR {text} IS NULL THEN {n} ELSE {translate(formula, text)} END"
 
 
 LOWERINGS: dict[str, Lowering] = {

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from etlantic.backend import Lowering, Op, fill, temporal
+from etlantic.backend import Lowering, Op, fill, regex, temporal
 
 
 def _captured(op: Op[str]) -> str:
@@ -21,24 +21,37 @@ def _strftime(op: Op[str]) -> str:
     return f"CASE WHEN year({value}) BETWEEN 1 AND 9999 THEN strftime({value}, {op.args[1]}) ELSE {rare} END"
 
 
+def _matches(op: Op[str]) -> str:
+    # DuckDB tests a glob only once for each value of a dictionary.
+    glob = regex.as_glob(op.constant(1))
+    return f"({op.args[0]} GLOB {op.literal(glob)})" if glob else fill(op, "regexp_matches({0}, {1})")
+
+
 def _read_iso(op: Op[str]) -> str:
-    # Writing the value back out is a quicker test than the regular expression, and settles the commonest spelling.
     text = op.operand(0)
+    if op.type.kind == "date":
+        return fill(op, "TRY_CAST(CASE WHEN {usual} THEN {0} END AS {type})", usual=_matches(op))
+    # Writing the value back out is a quicker test than the regular expression, and settles the commonest spelling.
     value = op.bind(fill(op, "TRY_CAST({0} AS {type})"))
-    width = len("2000-01-01" if op.type.kind == "date" else "2000-01-01 00:00:00")
-    same = f"CASE WHEN strlen({text}) = {width} THEN CAST({value} AS VARCHAR) = {text} END"
-    return f"CASE WHEN {same} THEN {value} WHEN regexp_matches({text}, {op.args[1]}) THEN {value} END"
+    same = f"CASE WHEN strlen({text}) = {len('2000-01-01 00:00:00')} THEN CAST({value} AS VARCHAR) = {text} END"
+    return f"CASE WHEN {same} THEN {value} WHEN {_matches(op)} THEN {value} END"
+
+
+def _padded(op: Op[str]) -> str:
+    width = int(op.constant(1))
+    return fill(op, "CAST({0} AS VARCHAR)" if width == 1 else f"printf('%0{width}d', {{0}})")
 
 
 LOWERINGS: dict[str, Lowering] = {
     **temporal.SHARED_FORMATS,
-    "internal:text_matches": "regexp_matches({0}, {1})",
+    "internal:text_matches": _matches,
     "internal:text_capture": _captured,
     "internal:text_number": "TRY_CAST({0} AS BIGINT)",
     "internal:text_position": "CAST(list_position(string_split({1}, ','), {0}) AS BIGINT)",
-    "internal:text_padded": temporal.by_constant("printf('%0{1}d', {0})"),
+    "internal:text_padded": _padded,
     "internal:strftime": _strftime,
-    "internal:strptime": "try_strptime({0}, {1})",
+    "internal:strptime": "CAST(try_strptime({0}, {1}) AS {type})",
     "internal:read_iso": _read_iso,
-    "internal:rarely": "invoke({1}, {0})",
+    # A lambda's patterns are compiled anew for each batch of rows that reaches it.
+    "internal:rarely": "CASE WHEN {0} IS NOT NULL THEN invoke({1}, {0}) END",
 }

@@ -6,6 +6,16 @@ from etlantic.backend import Lowering, SqlOp, shared
 from etlantic_duckdb.structs import LAMBDAS
 
 
+def _transform(op: SqlOp) -> str:
+    closure = op.closure(1)
+    parts = [closure.value, *(value for layer in closure.layers for value in layer.computed.values())]
+    if not (op.call.args[0].nullable and any("regexp_" in part for part in parts)):
+        return LAMBDAS.over_list(LAMBDAS.each, op.args[0], closure)
+    # A lambda's patterns are compiled anew for each batch of rows that reaches it, even for a batch of nulls.
+    items = op.operand(0)
+    return f"CASE WHEN {items} IS NOT NULL THEN {LAMBDAS.over_list(LAMBDAS.each, items, closure)} END"
+
+
 def _filter(op: SqlOp) -> str:
     closure = op.closure(1)
     if not closure.layers:
@@ -16,7 +26,7 @@ def _filter(op: SqlOp) -> str:
 
 
 LOWERINGS: dict[str, Lowering] = {
-    "dtcs:transform": lambda op: LAMBDAS.over_list(LAMBDAS.each, op.args[0], op.closure(1)),
+    "dtcs:transform": _transform,
     "dtcs:filter_values": _filter,
     "dtcs:reduce": "list_reduce({0}, {2}, {1})",
     "internal:any": "CASE WHEN list_contains({0}, true) THEN true WHEN list_count({0}) = len({0}) THEN false END",

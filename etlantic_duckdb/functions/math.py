@@ -29,6 +29,7 @@ LOWERINGS: dict[str, Lowering] = {
     # Spark reads -0.0 as 0.0 here.
     "etlantic:atan2": "atan2({0} + 0e0, {1} + 0e0)",
     "internal:c_pow": "pow({0}, {1})",
+    **shared("internal", "power_of_two"),
     "internal:c_cbrt": "cbrt({0})",
     "internal:floor": "floor({0})",
     "internal:ceiling": "ceil({0})",

@@ -25,7 +25,8 @@ def _units(op: PolarsOp, x: pl.Expr) -> pl.Expr:
     largest = op.magnitude(0) * 10 ** getattr(summed, "scale", 0)
     # Polars counts rows in 32 bits, which bounds the sum.
     units = x.to_physical().cast(pl.Int64 if isinstance(summed, t.Integer) and largest <= 2**31 else pl.Int128)
-    total = rows.total(units, exact=True).cast(pl.Int128)
+    # Polars fuses the count and the sum into one aggregate, but not if a cast follows them directly.
+    total = rows.total(units, exact=True).to_physical().cast(pl.Int128)
     if not aggregates.sum_can_overflow(summed) or largest < 10**28:
         return total
     unwrapped = rows.total(units // 2**64, exact=True).abs() < _UPPER_HALF_LIMIT

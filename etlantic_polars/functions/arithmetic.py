@@ -24,6 +24,16 @@ def _by_formula(formula: formulas.Formula) -> Lower:
     return lambda op: translate(numbers.on_decimals(op, formula), *op.args)
 
 
+def _decimal_sum(sign: int, op: PolarsOp) -> pl.Expr:
+    """Operands that are known to be small need no care for overflow."""
+    *operands, result = numbers.decimal_types(op)
+    left, right = (
+        t.Decimal(min(len(str(int(op.magnitude(index)))) + of.scale, of.precision), of.scale)
+        for index, of in enumerate(operands)
+    )
+    return translate(partial(formulas.decimals.add, left=left, right=right, result=result, sign=sign), *op.args)
+
+
 def _safe_range(op: PolarsOp, function: Operator, variable: int) -> tuple[int, int]:
     """The values of one operand for which the result fits, given that the other is a constant."""
     low, high, constant = numbers.least_integer(op), -numbers.least_integer(op) - 1, op.constant(1 - variable)
@@ -122,10 +132,8 @@ def _unless_zero(op: PolarsOp, value: pl.Expr) -> pl.Expr:
     return pl.when(op.args[1] != 0).then(value) if numbers.is_checked(op) else value
 
 
-def _operator(function: Operator, checked: Lower, formula: formulas.Formula) -> Lowering:
-    return numbers.by_kind(
-        integer=_integers(function, checked), decimal=_by_formula(formula), float=partial(_floats, function)
-    )
+def _operator(function: Operator, checked: Lower, decimal: Lower) -> Lowering:
+    return numbers.by_kind(integer=_integers(function, checked), decimal=decimal, float=partial(_floats, function))
 
 
 def _unary(function: Callable[[pl.Expr], pl.Expr]) -> Lowering:
@@ -139,20 +147,20 @@ def _unary(function: Callable[[pl.Expr], pl.Expr]) -> Lowering:
 
 LOWERINGS: dict[str, Lowering] = {
     **numbers.SHARED_ARITHMETIC,
-    "dtcs:add": _operator(operator.add, _checked_sum, formulas.decimals.add),
-    "dtcs:subtract": _operator(operator.sub, _checked_difference, partial(formulas.decimals.add, sign=-1)),
-    "dtcs:multiply": _operator(operator.mul, _checked_product, formulas.decimals.multiply),
+    "dtcs:add": _operator(operator.add, _checked_sum, partial(_decimal_sum, 1)),
+    "dtcs:subtract": _operator(operator.sub, _checked_difference, partial(_decimal_sum, -1)),
+    "dtcs:multiply": _operator(operator.mul, _checked_product, _by_formula(formulas.decimals.multiply)),
     "dtcs:divide": numbers.by_kind(
         integer=_integer_quotient, decimal=_by_formula(formulas.decimals.divide), float=_float_quotient
     ),
     "dtcs:modulo": numbers.by_kind(
         integer=_integer_remainder, decimal=_by_formula(formulas.decimals.remainder), float=_float_remainder
     ),
-    "etlantic:decimal_add": _by_formula(formulas.decimals.add),
-    "etlantic:decimal_subtract": _by_formula(partial(formulas.decimals.add, sign=-1)),
+    "etlantic:decimal_add": partial(_decimal_sum, 1),
+    "etlantic:decimal_subtract": partial(_decimal_sum, -1),
     "etlantic:decimal_multiply": _by_formula(formulas.decimals.multiply),
     "etlantic:decimal_divide": _by_formula(formulas.decimals.divide),
-    "internal:add_divisor": _by_formula(formulas.decimals.add),
+    "internal:add_divisor": partial(_decimal_sum, 1),
     "dtcs:negate": _unary(operator.neg),
     "dtcs:abs": _unary(pl.Expr.abs),
 }

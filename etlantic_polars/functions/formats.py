@@ -16,6 +16,8 @@ def _position(op: PolarsOp) -> pl.Expr:
 
 
 def _strptime(op: PolarsOp) -> pl.Expr:
+    if op.type is t.Date:
+        return op.args[0].str.to_date(op.constant(1), strict=False)
     return op.args[0].str.to_datetime(op.constant(1).replace(".%f", "%.f"), time_unit="us", strict=False)
 
 

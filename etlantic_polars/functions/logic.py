@@ -100,10 +100,12 @@ LOWERINGS: dict[str, Lowering] = {
     "etlantic:greatest": Rewrite(numbers.first_of_equals, _extreme(pl.max_horizontal, nan_wins=True)),
     "etlantic:least": Rewrite(numbers.first_of_equals, _extreme(pl.min_horizontal, nan_wins=False)),
     "internal:in_constants": _in_constants,
+    "dtcs:in": Rewrite(terms.in_one_list),
+    "internal:in_list": direct(pl.Expr.is_in),
     "internal:check": _check,
     # Adding zero would be optimised away.
     "internal:group_key": repeating(lambda x: pl.when(x == 0).then(x.abs()).otherwise(x)),
-    **shared("dtcs", "in between if_null null_if"),
+    **shared("dtcs", "between if_null null_if"),
     **shared("etlantic", "assert_not_null run_zone"),
     **shared("internal", "or_fail"),
 }

@@ -20,6 +20,11 @@ def _power(op: PolarsOp) -> pl.Expr:
     return pl.when(differs).then(base.abs()).otherwise(base.pow(exponent))
 
 
+def _power_of_two(exponent: pl.Expr) -> pl.Expr:
+    """Adding 2**52 puts the biased exponent in a double's last bits, from where a product shifts it into place."""
+    return ((exponent + (2.0**52 + 1023)).reinterpret(dtype=pl.Int64) * 2**52).reinterpret(dtype=pl.Float64)
+
+
 def _log10(op: PolarsOp) -> pl.Expr:
     """Polars divides two logarithms, which misses the powers of ten."""
     x = op.operand(0)
@@ -45,6 +50,7 @@ LOWERINGS: dict[str, Lowering] = {
     "etlantic:log10": _log10,
     "etlantic:log1p": repeating(lambda x: pl.when(x > -1).then(x.log1p())),
     "internal:c_pow": _power,
+    "internal:power_of_two": direct(_power_of_two),
     "internal:c_cbrt": direct(pl.Expr.cbrt),
     "internal:floor": direct(pl.Expr.floor),
     "internal:ceiling": direct(pl.Expr.ceil),

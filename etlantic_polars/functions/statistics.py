@@ -47,7 +47,20 @@ def _weighted(x: pl.Expr, weight: pl.Expr, fraction: pl.Expr) -> pl.Expr:
     return pl.when(low == high).then(low).otherwise(low + (place - place.floor()) * (high - low))
 
 
-def _nearest_rank(x: pl.Expr, fraction: pl.Expr) -> pl.Expr:
+def _interpolated(op: PolarsOp) -> pl.Expr:
+    x, fraction = op.args[0], op.constant(1)
+    if op.window is None:
+        return x.quantile(fraction, "linear")
+    # The rolling function gives NaN between two equal infinities. A partition without any is quicker to do as zeros.
+    between, suspect = rows_of(op).quantile(x, fraction, "linear"), pl.when(x.is_infinite().any()).then(x).otherwise(0)
+    low, high = (rows_of(op).quantile(suspect, fraction, method) for method in ("lower", "higher"))
+    return pl.when(low.is_infinite() & (low == high)).then(low).otherwise(between)
+
+
+def _nearest_rank(op: PolarsOp) -> pl.Expr:
+    x, fraction = op.args
+    if op.window:
+        return rows_of(op).quantile(x, op.constant(1), "equiprobable")
     rank = (fraction * x.count()).ceil().cast(pl.Int64).clip(1)
     return x.sort(nulls_last=True).get(rank - 1, null_on_oob=True)
 
@@ -55,9 +68,9 @@ def _nearest_rank(x: pl.Expr, fraction: pl.Expr) -> pl.Expr:
 LOWERINGS: dict[str, Lowering] = {
     "internal:variance": _moment,
     "internal:covariance": _moment,
-    "internal:interpolated": lambda op: op.args[0].quantile(op.constant(1), "linear"),
+    "internal:interpolated": _interpolated,
     "internal:weighted_interpolated": direct(_weighted),
-    "internal:nearest_rank": direct(_nearest_rank),
+    "internal:nearest_rank": _nearest_rank,
     "internal:least_mode": direct(lambda x: x.drop_nulls().mode().sort().first()),
     "internal:greatest_mode": direct(lambda x: x.drop_nulls().mode().sort().last()),
     "etlantic:skewness": _shape(lambda count, gaps, spread: count.sqrt() * gaps.pow(3).sum() / spread.pow(3).sqrt()),

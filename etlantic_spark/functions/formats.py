@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from etlantic import types as t
 from etlantic.backend import Lowering, Op, Rewrite, fill, ir, temporal, terms
@@ -33,9 +34,20 @@ def _strftime(node: ir.Call) -> ir.Expr | None:
 
 
 def _strptime(op: Op[str]) -> str:
-    groups = {directive: f"${at}" for at, directive in enumerate(re.findall("%.", op.constant(1)), 1)}
+    directives = op.constant(1)
+    if temporal.has_one_width(directives, op.constant(2)):
+        return fill(op, "TRY_CAST(concat({parts}) AS {type})", parts=", ".join(_in_iso_order(op, directives)))
+    groups = {directive: f"${at}" for at, directive in enumerate(re.findall("%.", directives), 1)}
     iso = re.sub("%.", lambda directive: groups.get(directive[0], "0"), f"{temporal.ISO_DATE} {temporal.ISO_CLOCK}.%f")
-    return fill(op, "TRY_CAST(regexp_replace({0}, {2}, {iso}) AS TIMESTAMP_NTZ)", iso=op.literal(iso))
+    return fill(op, "TRY_CAST(regexp_replace({0}, {2}, {iso}) AS {type})", iso=op.literal(iso))
+
+
+def _in_iso_order(op: Op[str], directives: str) -> Iterator[str]:
+    """Cutting the fields out spares a second search with the regular expression."""
+    text, layout = op.operand(0), directives.replace("%Y", "%Y00")
+    for before, directive in re.findall("([^%]?)(%.)", f"{temporal.ISO_DATE} {temporal.ISO_CLOCK}"):
+        if directive in layout:
+            yield f"'{before}', substring({text}, {layout.index(directive) + 1}, {4 if directive == '%Y' else 2})"
 
 
 LOWERINGS: dict[str, Lowering] = {

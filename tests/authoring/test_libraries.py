@@ -2,7 +2,6 @@
 
 import dataclasses
 import enum
-import uuid
 from typing import Annotated as A
 from typing import ClassVar, Generic, Literal, NamedTuple, NotRequired, Optional, TypeVar
 
@@ -129,7 +128,7 @@ def test_a_generic_base_means_what_it_would_if_written_out():
 
 @pytest.mark.parametrize(
     "hint",
-    [p.EmailStr, p.HttpUrl, p.SecretStr, uuid.UUID, set[int], frozenset[int], tuple[int, str], Literal[1, "a"], T],
+    [p.EmailStr, p.HttpUrl, p.SecretStr, set[int], frozenset[int], tuple[int, str], Literal[1, "a"], T],
 )
 def test_a_type_that_no_engine_has_is_refused_with_its_field(hint):
     with pytest.raises(et.EtlanticError, match=r"PMXFORM109.*Holder\.x is .*no portable type"):

@@ -89,8 +89,9 @@ def complaints(tmp_path_factory):
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert result.returncode == 1, result.stdout + result.stderr
     found = {}
+    # mypy's cache repeats a program's errors under the folder of an earlier run.
     for path, line, message in re.findall(r"^(.+?):(\d+): error: (.*)", result.stdout, re.MULTILINE):
-        found.setdefault(programs.get(Path(path), Path(path)), {})[int(line)] = message
+        found.setdefault(programs.get(folder / Path(path).name, Path(path)), {})[int(line)] = message
     return found
 
 

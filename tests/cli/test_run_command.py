@@ -92,7 +92,7 @@ def test_parameters_are_typed_and_secrets_stay_out_of_sight(run, monkeypatch):
         ("split", "--input sales.csv --param least=1.5", "not a whole number"),
         ("split", "--input sales.csv --param hunter2", "Write --param NAME=VALUE"),
         ("split", "--input sales.csv --output out.csv", "Write --output NAME=VALUE"),
-        ("split", "--input sales.csv --output large=out.xlsx", "extension is not one of"),
+        ("split", "--input sales.csv --output large=out.ods", "extension is not one of"),
         ("split", "--input sales.csv --output large=x.csv --output totals=x.csv", "same place"),
         ("split", "--input sales.csv --output large=.", "which no run wrote"),
         ("split", "--input sales.csv --output large=sales.csv/x.csv", "cannot write it (not a directory)"),

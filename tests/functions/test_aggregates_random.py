@@ -278,6 +278,24 @@ def test_many_batches_give_the_same_windows_as_duckdb():
     assert results[0].equals(results[1])
 
 
+@pytest.mark.parametrize(("start", "end"), [(-29, 0), (-3, 4), (2, 9), (-40, -5), (0, 0)])
+def test_rolling_frames_are_the_same_as_on_duckdb(start, end):
+    """Sums of these numbers are exact in any order, but not if a value that has left is subtracted."""
+    require("polars")
+    draw, count = random.Random(start), 3000
+    odd = [None, math.nan, math.inf, math.inf, -math.inf, -0.0]
+    x = [draw.choice(odd) if draw.random() < at / count - 0.4 else draw.randint(-9, 9) / 4 for at in range(count)]
+    spiked = [2.0**200 if at % 500 == 0 else 0.5 for at in range(count)]
+    data = pa.table({"id": range(count), "g": draw.choices([None, 1, *[2] * 50], k=count), "x": x, "spiked": spiked})
+    window = Window.partitionBy("g").orderBy(F.desc("id")).rowsBetween(start, end)
+    ranks = [F.percentile_approx("x", fraction) for fraction in (0, 0.1, 0.7, 1)]
+    columns = [F.count("*"), F.avg("x"), F.sum("spiked"), F.sum("id"), F.min("x"), F.max("x"), F.median("x"), *ranks]
+    frames = (et.frame(data, engine=engine).orderBy("id") for engine in ("duckdb", "polars"))
+    results = [frame.select("id", *(column.over(window) for column in columns)).orderBy("id") for frame in frames]
+    for one, other in zip(*(result.collect() for result in results), strict=True):
+        assert repr(tuple(one)) == repr(tuple(other))
+
+
 def test_parquet_statistics_do_not_hide_nan(engine, tmp_path):
     pq.write_table(pa.table({"x": [1.0, math.nan, 2.0]}), tmp_path / "x.parquet")
     (row,) = et.frame(tmp_path / "x.parquet", engine=engine).agg(F.min("x"), F.max("x")).collect()

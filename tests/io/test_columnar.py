@@ -298,3 +298,25 @@ def test_decimal_beyond_its_precision_in_a_large_file(engine, options, has_stati
     with pytest.raises(et.EtlanticError, match=r"PMXFORM508.*'d'"):
         et.frame(path, engine=engine)
     assert et.frame(path, "n long", engine=engine).count() == 70_001
+
+
+@local_engines
+def test_the_last_of_many_small_files_is_checked_as_the_first_is(local_engine, by_arrow):
+    def columns(number, cents=1):
+        return {"n": [number], "d": pa.array([cents], pa.decimal128(9, 0)).view(pa.decimal128(3, 0))}
+
+    for number in range(300):
+        save(f"many/{number:03}.parquet", columns(number))
+    wanted = [(number, Decimal(1)) for number in range(300)]
+    assert rows(et.frame("many", engine=local_engine)) == sorted(wanted, key=repr) and not by_arrow
+
+    save("many/300.parquet", columns(2**63 - 1))
+    with pytest.raises(et.EtlanticError, match="PMXFORM501"):
+        et.frame("many", engine=local_engine).select(F.col("n") + 1).collect()
+
+    patch(save("many/300.parquet", columns(300)), b"parquet-cpp-arrow", b"parquet-cpp-other")
+    assert rows(et.frame("many", engine=local_engine)) == sorted([*wanted, (300, Decimal(1))], key=repr) and by_arrow
+
+    save("many/300.parquet", columns(300, 1000))
+    with pytest.raises(et.EtlanticError, match=r"PMXFORM508.*300.parquet.*'d'"):
+        et.frame("many", engine=local_engine)

@@ -264,3 +264,47 @@ def test_frame_reads_the_files_that_it_listed(engine):
     put("t/k=1/b.parquet")
     put("t/k=2/a.parquet")
     assert rows(frame) == [(1, 1)]
+
+
+def test_the_globs_that_a_mixed_folder_is_told_to_use_read_it():
+    write("t/a.csv", "v\n1\n")
+    write("t/b.jsonl", '{"v": 2}')
+    for path in ("t", "t/", "t/*", "t/?.*"):
+        with pytest.raises(et.EtlanticError) as caught:
+            et.frame(path)
+        assert "['t/*.csv', 't/*.jsonl']" in str(caught.value)
+    write("t/old/c.csv", "v\n3\n")
+    globs = ["t/**/*.csv", "t/**/*.jsonl"]
+    with pytest.raises(et.EtlanticError) as caught:
+        et.frame("t")
+    assert str(globs) in str(caught.value)
+    assert sorted(row.v for row in et.frame(globs, "v int").collect()) == [1, 2, 3]
+
+
+def test_a_delta_folder_is_told_how_to_be_read():
+    put("lake/accounts/a.parquet")
+    write("lake/accounts/_delta_log/0.json", "{}")
+    with pytest.raises(et.EtlanticError, match=r"et.Table\('accounts', store='delta:.*lake'\).*format\('delta'\)"):
+        et.frame("lake/accounts")
+    with pytest.raises(et.EtlanticError, match=r"is a folder.*'delta:lake'"):
+        et.frame(et.Table("accounts", store="lake"))
+
+
+@pytest.mark.parametrize("footer", ["Total,,3", "Rows:,1,", ",,3", "End of the report,,", "1 row"])
+@pytest.mark.parametrize("last", ["3,c,3", "3,c,2O", "3,,"])
+@pytest.mark.parametrize("name", ["a", "c"])
+def test_skip_footer_drops_no_data_from_a_file_that_has_no_footer(footer, last, name):
+    file, schema = File("t", skip_footer=1), "v int, s string, n int"
+    write("t/b.csv", f"v,s,n\n1,a,1\n{footer}\n")
+    write(f"t/{name}.csv", f"v,s,n\n2,b,2\n{last}\n")
+    with pytest.raises(et.EtlanticError, match=rf"{name}.csv, line 3: `skip_footer`.*looks like data.*b.csv"):
+        et.frame(file, schema)
+
+
+@pytest.mark.parametrize("footer", ["Total,3", "99,3"])
+def test_skip_footer_takes_files_that_all_end_alike(footer):
+    write("t/a.csv", f"v,n\n1,1\n{footer}\n")
+    write("t/b.csv", f"v,n\n2,2\n{footer}\n")
+    write("t/c.csv", "v,n\n")
+    assert values(File("t", skip_footer=1)) == [1, 2]
+    assert values(File("t/a.csv", skip_footer=1)) == [1]

@@ -177,7 +177,7 @@ def test_stored_key_of_nulls_comes_from_the_folder():
 def test_inferences_are_recorded():
     put("t/day=2024-01-01/a.parquet")
     request = ReadRequest(Session(get_compiler("polars"), None, "UTC"), None, "The input")
-    FileSource(et.File("t")).open(request)
+    FileSource((et.File("t"),)).open(request)
     assert request.inferred.items() >= {"format": "parquet", "partition day": "date"}.items()
 
 

@@ -5,6 +5,7 @@ import gzip
 import json
 import re
 from decimal import Decimal
+from typing import TypedDict
 
 import attrs
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import etlantic as et
+from etlantic import functions as F
 from etlantic.io.files.reading import opening
 from etlantic.io.files.text import encoding
 
@@ -209,3 +211,33 @@ def test_any_values_survive_text_files(engine, tmp_path_factory, values):
         path = tmp_path_factory.mktemp("values") / name
         et.frame(values, schema).write.save(path)
         assert rows(path, schema, engine) == values
+
+
+@pytest.mark.parametrize("row", ["a,1,", "a,,", "a,1,x", "a,n/a,n/a", ",2O,3O"])
+def test_a_first_row_of_data_is_not_taken_for_units(row, tmp_path):
+    with pytest.raises(et.EtlanticError, match="line 2") as caught:
+        rows(saved(tmp_path, "in.csv", f"s,m,n\n{row}\nb,1,2\n"), "s string, m int, n int not null")
+    assert "skip_rows" not in str(caught.value)
+
+
+def test_an_empty_required_cell_is_told_how_to_be_routed(tmp_path):
+    strict, lenient, clean = (
+        attrs.make_class("Row", {"s": attrs.field(type=str), "n": attrs.field(type=hint)})
+        for hint in (int | et.Invalid, int | et.Invalid | None, int)
+    )
+    path = saved(tmp_path, "in.csv", "s,n\na,\nb,x\nc,1\n")
+    with pytest.raises(et.EtlanticError, match=r"no value.*`\| None`.*F.ifnull"):
+        rows(path, strict)
+
+    class Outcome(TypedDict):
+        valid: et.Output[clean]
+        invalid: et.InvalidOutput[et.Rejects[lenient]]
+
+    @et.transformation
+    def job(given: et.Input[lenient]) -> Outcome:
+        valid = given.withColumn("n", F.on_error(F.ifnull(given.n, F.invalid("empty")), "route"))
+        return {"valid": valid, "invalid": et.rejects(valid, lenient)}
+
+    outputs = et.run(job, {"given": path})
+    assert outputs["valid"].collect() == [("c", 1)]
+    assert sorted(row.s for row in outputs["invalid"].collect()) == ["a", "b"]

@@ -11,7 +11,7 @@ import pytest
 import etlantic as et
 from etlantic.authoring.contracts import schema_of
 from etlantic.errors import Code
-from etlantic.io.files.reading.opening import open_file
+from etlantic.io.files.reading.opening import open_files
 from etlantic.io.files.text import encoding, limits
 from etlantic.io.source import ReadRequest, open_session
 from tests.io.test_text_inputs import rows, saved
@@ -148,7 +148,7 @@ def test_a_field_with_two_names_takes_one_position(tmp_path):
 def test_the_report_says_what_was_inferred(tmp_path):
     path = saved(tmp_path, "in.csv", "Payments\namt;day\n1,5;25/01/2024\n;\n2,5;03/02/2024\n")
     request = ReadRequest(open_session((), None, None, None), schema_of("amt double, day date"), "Input")
-    open_file(et.File(path), request)
+    open_files([et.File(path)], request)
     assert request.inferred == {
         "format": "csv",
         "separator": "';'",

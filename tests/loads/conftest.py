@@ -1,15 +1,6 @@
 import pytest
 
 from tests.conftest import require
-from tests.loads.servers import Postgres
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    require("adbc_driver_postgresql")
-    server = Postgres()
-    yield server
-    server.remove()
 
 
 @pytest.fixture(params=["duckdb", "delta", "postgres"])

@@ -17,7 +17,8 @@ from etlantic.stores.history import past_runs
 
 # A child of this server has imported everything, and has started no engine.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload([__name__, "etlantic.loads.feeding", "etlantic.compiler.driver", "etlantic_duckdb"])
+PRELOADED = [__name__, "etlantic.loads.feeding", "etlantic.compiler.driver", "etlantic_duckdb"]
+PROCESSES.set_forkserver_preload(PRELOADED)
 KINDS = {"log": {"kind": "append"}, "latest": {"kind": "merge"}, "history": {"kind": "scd2"}}
 
 
@@ -140,8 +141,12 @@ def kill_at_random(store, draw, kills):
     assert ending(start(store, 0)) == 0
     seconds, night = time.monotonic() - started, 0
     while kills:
-        night += 1
-        kills -= ending(start(store, night, killed_after, draw.uniform(0, seconds))) == -signal.SIGKILL
+        night, started = night + 1, time.monotonic()
+        if ending(start(store, night, killed_after, draw.uniform(0, seconds))) == -signal.SIGKILL:
+            # Moments drift later until a run escapes, so that they reach its very end however busy the machine is.
+            kills, seconds = kills - 1, seconds * 1.05
+        else:
+            seconds = time.monotonic() - started
         load(store, night)
         verify(store, night)
     return night

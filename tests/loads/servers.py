@@ -2,11 +2,13 @@
 
 import glob
 import os
+import resource
 import shutil
 import socket
 import subprocess
 import tempfile
 import uuid
+from functools import partial
 
 import pytest
 
@@ -35,11 +37,15 @@ class Postgres:
 
     def _run(self, program, *arguments, **options):
         command = [os.path.join(self._programs, program), *arguments]
-        return subprocess.run(command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.PIPE, text=True)
+        return subprocess.run(
+            command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.PIPE, text=True, **options
+        )
 
-    def start(self):
+    def start(self, file_bytes=resource.RLIM_INFINITY):
+        """To the server, a limit on the size of a file is a full disk."""
         settings = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync=off"
-        self._run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", settings)
+        limited = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
+        self._run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", settings, preexec_fn=limited)
 
     def stop(self):
         """As in a crash."""

@@ -4,6 +4,7 @@ import datetime as dt
 import os
 import shutil
 from decimal import Decimal
+from pathlib import Path
 from typing import Annotated, TypedDict
 
 import attrs
@@ -134,6 +135,31 @@ def test_a_source_that_loses_a_column_is_told_apart_by_its_cursor_or_refused():
     assert ids(LOG) == [1, 3]
 
 
+@attrs.define
+class NotedEvent:
+    id: int
+    at: int | None
+    note: str | None = None
+
+
+def test_a_row_that_is_away_while_the_source_gains_a_column_is_not_doubled():
+    et.materialize(Event, et.Incremental(events((1, 5), (2, 5), (2, 5)), "at", lag=3), LOG)
+    for present in ([1], [1, 2], [3], [1, 2, 2, 2, 3]):
+        et.materialize(NotedEvent, et.Incremental([NotedEvent(id, 5, "x") for id in present], "at", lag=3), LOG)
+    assert ids(LOG) == [1, 2, 2, 2, 3]
+
+
+@pytest.mark.parametrize("present", [[1, 2, 3], [3]])
+def test_a_late_row_is_not_lost_when_a_column_comes_and_goes(present):
+    et.materialize(Event, et.Incremental(events((1, 5), (2, 5)), "at", lag=3), LOG)
+    et.materialize(NotedEvent, et.Incremental([NotedEvent(1, 5), NotedEvent(2, 5)], "at", lag=3), LOG)
+    with pytest.raises(et.EtlanticError, match="lost a column"):
+        et.materialize(Event, et.Incremental([Event(id, 5) for id in present], "at", lag=3), LOG)
+    for late in ([], events((3, 6)), events((3, 6), (4, 5))):
+        et.materialize(Event, et.Incremental([*events((1, 5), (2, 5)), *late], "at", lag=3), LOG)
+    assert ids(LOG) == [1, 2, 3, 4]
+
+
 def test_a_source_in_another_place_must_say_whether_it_is_the_same():
     write("eu/a.csv", 1, 5)
     write("eu/b.csv", 5, 6)
@@ -185,7 +211,7 @@ def test_a_changed_file_is_merged_again_also_from_a_bucket(bucket):
     [
         (et.Incremental([], "at"), et.Table("t", store=STORE), "would replace all"),
         (et.Incremental([], "at"), "out.csv", "kept with a table"),
-        (et.Incremental([]), LOG, "Name a cursor"),
+        (et.Incremental([{"id": 1}]), LOG, "Name a cursor"),
         (et.Incremental([], "ta"), LOG, "no field 'ta'"),
         (et.Incremental([], "at", lag=dt.timedelta(1)), LOG, "lag= takes such a number"),
         (et.Incremental([], "at", lag=-1), LOG, "0 or more"),
@@ -196,3 +222,70 @@ def test_a_mistake_is_refused_before_anything_is_written(source, output, words):
     with pytest.raises(et.EtlanticError, match=f"PMXFORM603.*{words}"):
         et.materialize(Event, source, output)
     assert not os.listdir()
+
+
+@attrs.define
+class Count:
+    id: int
+    at: int
+    units: int | et.Invalid
+
+
+@attrs.define
+class GoodCount:
+    id: int
+    at: int
+    units: int
+
+
+class Received(TypedDict):
+    valid: Output[GoodCount]
+    invalid: InvalidOutput[et.Rejects[Count]]
+
+
+@et.transformation
+def receive(counts: Input[Count]) -> Received:
+    valid = counts.withColumn("units", F.on_error(counts.units, "route"))
+    return {"valid": valid, "invalid": et.rejects(valid, Count)}
+
+
+def deliver(name, *lines):
+    Path("in").mkdir(exist_ok=True)
+    Path("in", name).write_text("\n".join(["id,at,units", *lines, ""]))
+
+
+def test_a_rejected_row_does_not_move_the_watermark():
+    outputs = {"valid": LOG, "invalid": et.Table("rejects", store=STORE, kind="append")}
+    for name, lines in {"1.csv": ["1,5,1", "2,500,bad"], "2.csv": ["3,6,1"]}.items():
+        deliver(name, *lines)
+        et.materialize(receive, et.Incremental("in", "at"), outputs)
+    assert (ids(LOG), ids(outputs["invalid"])) == ([1, 3], ["2"])
+
+
+def test_a_rerun_keeps_the_rejects_and_mending_them_ends_no_other_key():
+    deliver("1.csv", "1,5,1", "2,5,bad")
+    history = et.Table("history", store=STORE, kind="scd2", key="id")
+    outputs = {"valid": history, "invalid": "rejects.csv"}
+    assert [et.materialize(receive, et.Incremental("in"), outputs).changed for _ in range(2)] == [True, False]
+    assert sorted(os.listdir()) == ["in", "rejects.csv", STORE]
+    Path("mended.csv").write_text(Path("rejects.csv").read_text().replace(",bad,", ",7,"))
+    et.materialize(receive, "mended.csv", outputs)
+    assert sorted((row.id, row.units, row.is_current) for row in et.frame(history).collect()) == [
+        (1, 1, True),
+        (2, 7, True),
+    ]
+    groups = {"valid": et.Table("groups", store=STORE, kind="tracked", key="at")}
+    et.materialize(receive, "in", groups)
+    with pytest.raises(et.EtlanticError, match="whole groups"):
+        et.materialize(receive, "mended.csv", groups)
+
+
+def test_a_table_is_not_emptied_by_a_forgotten_kind_or_an_archived_folder():
+    deliver("1.csv", "1,5,1")
+    et.materialize(GoodCount, et.Incremental("in"), LOG)
+    with pytest.raises(et.EtlanticError, match="kind='append'"):
+        et.materialize(GoodCount, [GoodCount(2, 2, 2)], et.Table("log", store=STORE))
+    os.remove("in/1.csv")
+    with pytest.raises(et.EtlanticError, match="no files now"):
+        et.materialize(GoodCount, et.Incremental("in"), LOG, backfill=True)
+    assert ids(LOG) == [1]

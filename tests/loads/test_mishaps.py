@@ -3,6 +3,7 @@
 import random
 from itertools import count
 
+import pyarrow as pa
 import pytest
 
 import etlantic as et
@@ -80,6 +81,24 @@ def test_a_server_that_stops_in_the_middle(postgres):
         with pytest.raises(et.EtlanticError, match=r"PMXFORM605.*stopped"):
             et.materialize(mishaps.nightly, et.Incremental(mishaps.readings(1), "night", lag=1), tables)
     finally:
+        postgres.start()
+    verify(store, 0)
+    load(store, 1)
+    verify(store, 1)
+
+
+def test_a_server_whose_disk_is_full(postgres):
+    store = postgres.new_database()
+    load(store, 0)
+    postgres.stop()
+    postgres.start(file_bytes=17 << 20)
+    # Files may be as large as a segment of the log, but the table outgrows that.
+    night = pa.table({"id": pa.arange(0, 500_000), "night": pa.arange(2, 500_002)})
+    try:
+        with pytest.raises(et.EtlanticError, match="PMXFORM605"):
+            et.materialize(mishaps.nightly, et.Incremental(night, "night", lag=1), mishaps.tables(store))
+    finally:
+        postgres.stop()
         postgres.start()
     verify(store, 0)
     load(store, 1)

@@ -80,16 +80,6 @@ def test_a_run_that_changes_nothing_gives_delta_no_version(tmp_path):
         assert len(list((tmp_path / kind).glob("*.parquet"))) == 1
 
 
-def test_a_delta_table_with_partitions_is_read_but_not_loaded(tmp_path):
-    import deltalake
-
-    deltalake.write_deltalake(tmp_path / "theirs", pa.table({"n": [5, 6], "id": [1, 2]}), partition_by=["n"])
-    table = et.Table("theirs", store=f"delta:{tmp_path}", kind="append")
-    assert rows_of(table, schema=Item) == [(1, 5), (2, 6)]
-    with pytest.raises(et.EtlanticError, match=r"PMXFORM601.*partitions"):
-        et.materialize(Item, [Item(3, 7)], table)
-
-
 @pytest.mark.parametrize(
     ("changed", "words"),
     [
@@ -242,3 +232,45 @@ def test_a_mistake_is_refused_before_the_store_is_touched(file, options):
     with pytest.raises(et.EtlanticError, match="PMXFORM601"):
         et.materialize(Item, [Item(1, 1)], et.Table(**{"name": "items", "store": file} | options))
     assert not file.exists()
+
+
+def test_a_run_with_an_id_takes_effect_once(store):
+    log = et.Table("log", store=store, kind="append", audits=[checks.row_count(at_least=1)])
+    first, again = (et.materialize(Item, [Item(1, 1)], log, run_id="monday") for _ in range(2))
+    assert (again.outputs, again.checks, again.run_type) == (first.outputs, first.checks, "backfill")
+    assert (again.run_id, len(again.warnings)) == ("monday", 1)
+    et.materialize(Item, [Item(2, 2)], log, run_id="tuesday")
+    with pytest.raises(et.EtlanticError, match="by another job"):
+        et.materialize(attrs.make_class("Other", {}, (Item,)), [Item(3, 3)], log, run_id="monday")
+    assert rows_of(log) == [(1, 1), (2, 2)]
+
+
+def test_a_cell_that_is_larger_than_the_usual_memory_of_a_store_can_be_merged(file):
+    Note = contract(id=int, text=str)
+    table = et.Table("notes", store=file, kind="merge", key="id")
+    et.materialize(Note, pa.table({"id": [1, 2], "text": ["a" * 150_000_000, "b"]}), table)
+    assert et.materialize(Note, [Note(1, "a"), Note(2, "b")], table).outputs["result"].updated == 1
+
+
+def test_a_merge_leaves_the_settings_and_foreign_keys_of_an_open_database(file):
+    with duckdb.connect(file) as connection:
+        connection.execute("""
+            SET memory_limit = '1GiB';
+            CREATE TABLE items (id BIGINT PRIMARY KEY, n BIGINT); INSERT INTO items VALUES (1, 1);
+            CREATE TABLE lines (item BIGINT REFERENCES items (id)); INSERT INTO lines VALUES (1)""")
+        et.materialize(Item, [Item(1, 2)], et.Table("items", store=file, kind="merge", key="id"))
+        assert connection.sql("SELECT *, current_setting('memory_limit') FROM items").fetchall() == [(1, 2, "1.0 GiB")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("rows", "step", "others"),
+    [(24_000_000, 2000, ""), (2_000_000, 1, ", NULL AS theirs")],
+    ids=["deletes far apart", "updates of text"],
+)
+def test_what_duckdb_cannot_spill_fits_the_memory_of_a_store(file, rows, step, others):
+    with duckdb.connect(file) as connection:
+        connection.execute(f"CREATE TABLE notes AS SELECT range AS id, 'a' AS text {others} FROM range({rows})")
+    changed = pa.table({"id": pa.arange(0, rows, step), "text": pa.repeat("b" * 100, rows // step)})
+    report = et.materialize(contract(id=int, text=str), changed, et.Table("notes", store=file, kind="merge", key="id"))
+    assert report.outputs["result"].updated == rows // step

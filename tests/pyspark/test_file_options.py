@@ -128,7 +128,7 @@ def test_read(read, format, text, options, types, rows):
         ("csv", {"modifiedAfter": "2020-01-01T00:00:00"}, Code.UNSUPPORTED_NAME),
         ("json", {"mode": "FAILFAST"}, Code.BAD_INPUT),
         ("orc", {}, Code.BAD_FILE),
-        ("delta", {}, Code.UNSUPPORTED_NAME),
+        ("avro", {}, Code.UNSUPPORTED_NAME),
     ],
 )
 def test_failures(read, format, options, code):

@@ -130,8 +130,8 @@ def test_delta_and_py4j_import(served):
     from py4j.protocol import Py4JError, Py4JJavaError
 
     spark = configure_spark_with_delta_pip(ours.SparkSession.builder).create()
-    with spark, pytest.raises(et.EtlanticError, match=r"delta.DeltaTable.forPath"):
-        DeltaTable.forPath(spark, "somewhere")
+    with spark, pytest.raises(et.EtlanticError, match=r"delta.DeltaTable.convertToDelta"):
+        DeltaTable.convertToDelta(spark, "somewhere")
     for error in (Py4JJavaError("x", None), ConcurrentAppendException()):
         with pytest.raises((Py4JError, ConcurrentAppendException)):
             raise error

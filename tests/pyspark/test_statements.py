@@ -29,7 +29,7 @@ def failure(action):
     [
         ("CREATE TABLE u (n INT) USING parquet OPTIONS (datetimeRebaseMode 'red')", Code.UNSUPPORTED_NAME, "Rebase"),
         ("CREATE EXTERNAL TABLE u (n INT)", Code.BAD_ARGUMENT, "LOCATION"),
-        ("CREATE TABLE u (n INT) USING delta", Code.UNSUPPORTED_NAME, "delta"),
+        ("CREATE TABLE u (n INT) USING avro", Code.UNSUPPORTED_NAME, "avro"),
         ("CREATE TABLE u (n INT) STORED AS RCFILE", Code.UNSUPPORTED_NAME, "rcfile"),
         ("CREATE TABLE u (at TIMESTAMP) USING orc", Code.UNSUPPORTED_NAME, "ORC"),
         ("CREATE TABLE u (n INT) USING jdbc", Code.UNSUPPORTED_NAME, "jdbc"),

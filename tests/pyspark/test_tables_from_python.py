@@ -43,8 +43,8 @@ def test_insert_into_appends_or_overwrites_by_position(session):
 
 
 def test_the_writer_refuses_what_it_cannot_do_to_a_table(session):
-    with pytest.raises(et.EtlanticError, match="'delta' is not supported"):
-        session.range(1).write.format("delta").saveAsTable("y")
+    with pytest.raises(et.EtlanticError, match="'avro' is not supported"):
+        session.range(1).write.format("avro").saveAsTable("y")
     with pytest.raises(et.EtlanticError, match="no table or view 'y'"):
         session.range(1).write.insertInto("y")
     with pytest.raises(et.EtlanticError, match="partitionBy"):

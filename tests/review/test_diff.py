@@ -3,14 +3,14 @@
 import dataclasses
 import random
 from typing import Annotated as A
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 import annotated_types as at
 import pydantic as p
 import pytest
 
 import etlantic as et
-from etlantic import Input, Output, Parameter, Window
+from etlantic import Input, Output, Parameter, Window, checks
 from etlantic import functions as F
 from etlantic.review.comparison import compare
 
@@ -150,3 +150,20 @@ def test_an_input_breaks_by_asking_more_and_an_output_by_promising_less(plain, l
 def test_aliases_and_defaults_of_an_input(old, new, words, breaking):
     (change,) = changes(passing(old, int), passing(new, int))
     assert (change.where, words in change.what, change.breaking) == ("inputs/rows/x", True, breaking)
+
+
+@pytest.mark.parametrize("on_failure", ["fail", "route"])
+def test_a_changed_check_is_named_and_shown_once(on_failure):
+    def checking(low):
+        def job(orders):
+            valid = orders.check(checks.between("id", low), checks.unique("status"), on_failure=on_failure)
+            return {"valid": valid, "invalid": et.rejects(valid, Order)} if on_failure == "route" else valid
+
+        both = TypedDict("both", {"valid": Output[Order], "invalid": et.InvalidOutput[et.Rejects[Order]]})  # noqa: UP013
+        job.__annotations__ = {"orders": Input[Order], "return": both if on_failure == "route" else Output[Order]}
+        return et.transformation(job)
+
+    (change,) = changes(checking(0), checking(5))
+    assert change.where == "checks/between(id)"
+    assert change.what == "was (coalesce(orders.id) >= 0), now (coalesce(orders.id) >= 5)"
+    assert len({output for output, _ in change.affects}) == 1 + (on_failure == "route")

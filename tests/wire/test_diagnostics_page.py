@@ -18,7 +18,8 @@ HEADINGS = {
     "3": "Engines",
     "4": "What a run is given",
     "5": "A row fails while the plan runs",
-    "6": "Tables and stores",
+    "6": "Tables, stores and blueprints",
+    "7": "Playbooks",
 }
 
 

@@ -11,17 +11,18 @@ from etlantic.backend.toolkit.java_regex import BACKTRACKING_RESTRICTIONS, WITHO
 from etlantic.catalog.families.regex import BEFORE_MATCH
 from etlantic.catalog.nested_terms import each
 from etlantic.catalog.registry import call
-from etlantic.catalog.terms import case
+from etlantic.catalog.terms import case, negate
 from etlantic.interface.lowering import Lowering, Rewrite, shared
 from etlantic.ir.expressions import Call, Expr, Literal
 from etlantic.patterns import marking
 from etlantic.patterns.charsets import ANYTHING
+from etlantic.patterns.globs import as_glob
 from etlantic.patterns.marking import MARKS_ON_A_LETTER
 from etlantic.patterns.parser import parse
 from etlantic.patterns.search import Route, Search, Use, marked_route, plan_search
 from etlantic.patterns.syntax import Syntax, automaton_anchors
 from etlantic.patterns.templates import Template, groups_of, parse_template
-from etlantic.patterns.tree import Anchor, Group, Node, Repeat, Sequence, anchors, can_be_empty
+from etlantic.patterns.tree import Anchor, Group, Node, Repeat, Sequence, anchors, can_be_empty, plain_text
 
 __all__ = [
     "BACKTRACKING_RESTRICTIONS",
@@ -30,6 +31,7 @@ __all__ = [
     "Anchor",
     "RegexLibrary",
     "Syntax",
+    "as_glob",
     "automaton_anchors",
 ]
 
@@ -79,7 +81,10 @@ class RegexLibrary:
             return case(call("internal:is_ascii", text), faster, value)
         if search.hazard is None or search.detour is None:
             return value
-        hazardous = call("internal:native_test", text, self.syntax.pattern(search.hazard))
+        suspect = case(value, text) if search.misses_nothing else text
+        if search.spares_ascii:
+            suspect = case(negate(call("internal:is_ascii", suspect)), suspect)
+        hazardous = call("internal:native_test", suspect, self.syntax.pattern(search.hazard))
         # An engine that evaluates both branches then finds nothing to do on the other rows.
         return case(hazardous, self._follow(search.detour, use, case(hazardous, text), inserted), value)
 
@@ -93,7 +98,7 @@ class RegexLibrary:
     def _follow(self, route: Route, use: Use, text: Expr, inserted: Expr | None) -> Expr:
         groups = groups_of(route.template)
         pattern = self._written(route.pattern, groups)
-        text = self._rewritten(text, route.prepare)
+        text = self._rewritten(text, (*route.encode, *route.mark))
         restore = partial(self._rewritten, steps=route.restore)
         if use is Use.TEST:
             return call("internal:native_test", text, pattern)
@@ -122,14 +127,16 @@ class RegexLibrary:
     def _rewritten(self, text: Expr, steps: Iterable[marking.Substitution]) -> Expr:
         for step in steps:
             groups = groups_of(step.template)
+            if not groups and (plain := plain_text(step.pattern)):
+                text = call("internal:replace", text, plain, "".join(map(str, step.template)))
+                continue
             replacement = self.syntax.template(step.template, groups)
             text = call("internal:native_replace", text, self._written(step.pattern, groups), replacement)
         return text
 
     def _plain(self, inserted: Expr, route: Route) -> Expr:
         """Text from the data as a replacement that copies no group."""
-        # The first step of marking wraps each character.
-        inserted = self._rewritten(inserted, route.prepare[:1])
+        inserted = self._rewritten(inserted, route.encode)
         for special, escaped in self.syntax.replacement_escapes.items():
             inserted = call("dtcs:replace", inserted, special, escaped)
         return inserted

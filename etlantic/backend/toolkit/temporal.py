@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from etlantic.catalog.temporal.offsets import is_zoned
+from etlantic.catalog.temporal.reading import has_one_width
 from etlantic.catalog.temporal.ticks import Ticks, valid_days
 from etlantic.catalog.temporal.writing import ISO_CLOCK, ISO_DATE
 from etlantic.interface.lowering import Lowering, Op, shared
@@ -17,6 +18,7 @@ __all__ = [
     "SQL_TICKS",
     "Ticks",
     "by_constant",
+    "has_one_width",
     "is_zoned",
     "valid_days",
 ]

@@ -1,6 +1,7 @@
 """Builders of catalogue calls, for the function of a `Rewrite`."""
 
 from etlantic.backend.toolkit.folds import without_fold
+from etlantic.catalog.families.logic import in_one_list
 from etlantic.catalog.nested_terms import constant as constant_text
 from etlantic.catalog.nested_terms import each, member, rebuilt, struct_of, unless_null
 from etlantic.catalog.registry import call
@@ -13,6 +14,7 @@ __all__ = [
     "constant_argument",
     "constant_text",
     "each",
+    "in_one_list",
     "is_null",
     "is_present",
     "member",

@@ -61,6 +61,8 @@ def remainder_digits(a: t.Decimal, b: t.Decimal) -> tuple[int, int]:
 
 def _binary(digits: Digits, *, divides: bool = False) -> Rule:
     def rule(signature: Signature) -> t.DataType:
+        if all(type(found) is t.Integer for found in signature.types):
+            return signature.unify()
         for index, found in enumerate(signature.types):
             if found is t.String and not signature.ansi:
                 signature.coerce(index, t.Float64)

@@ -29,7 +29,7 @@ def _path_rule(signature: Signature) -> t.DataType:
 
 def _extract(node: Call) -> Expr:
     steps = parse_path(constant(node.args[1]))
-    return null(t.String) if steps is None else paths.extract(node.args[0], steps)
+    return null(t.String) if steps is None else ordinary.extract(node.args[0], steps)
 
 
 def _read_rule(signature: Signature) -> t.DataType:
@@ -119,10 +119,15 @@ ENTRIES = (
     ),
     # True only for RFC 8259 text. It may be false for such text too, unless its strings are empty and its numbers 0.
     define("internal:is_standard_json", 1, takes(t.String, returns=t.Boolean)),
-    # (text, type): for standard JSON in which every value is of its field's type, and no key is repeated.
-    define("internal:decode_json", 2, lambda signature: signature.type_argument(1)),
-    # (text, path): the string, integer or boolean there, or null. The engine's parser may give null for other reasons.
-    define("internal:json_scalar", 2, takes(t.String, returns=t.String), nulls=Nulls.STRICT),
+    # The same, for text that is known to have no trailing comma, NaN or infinity.
+    define("internal:parses_as_json", 1, takes(t.String, returns=t.Boolean)),
+    # These two take text that has a shape of `patterns.json_shapes`, and give null if the engine cannot parse it.
+    # (text, type)
+    define("internal:decode_json", 2, lambda signature: signature.type_argument(1), nulls=Nulls.STRICT),
+    # (text, path): the text of the value there, or null. The path has its keys in double quotes.
+    define("internal:json_value", 2, takes(t.String, returns=t.String), nulls=Nulls.STRICT),
+    # (text, type): the float for a JSON number, for NaN or for Infinity with any sign.
+    define("internal:json_number", 2, lambda signature: signature.type_argument(1), nulls=Nulls.STRICT),
     # The text of a standard JSON string, or null.
     define("internal:json_string", 1, takes(t.String, returns=t.String), nulls=Nulls.STRICT),
     # Escapes quotes, backslashes and control characters, with upper-case hexadecimal digits.

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from etlantic.catalog.registry import Determinism, Failure, Nulls, Signature, call, cast, define, same_as_first, takes
 from etlantic.catalog.terms import all_of, any_of, case, is_null, is_present, is_true, null
 from etlantic.errors import Code
-from etlantic.ir.expressions import Call, Expr, Literal
+from etlantic.ir.expressions import MANY_CANDIDATES, Call, Expr, Literal, Literals, written_out
 from etlantic.types import model as t
 from etlantic.types.promotion import named_like
 
@@ -74,7 +74,7 @@ def _branches_nullable(args: Sequence[Expr]) -> bool:
 
 def _membership(node: Call) -> Expr:
     """Splits off the constants that an engine's own set lookup handles exactly."""
-    value, *candidates = node.args
+    value, *candidates = written_out(node.args)
     if not candidates:
         return Literal(False, t.Boolean)
     # Engines hash NaN and -0.0 in their own ways.
@@ -83,6 +83,29 @@ def _membership(node: Call) -> Expr:
     others = [item for item in candidates if not (hashable and isinstance(item, Literal) and not item.nullable)]
     lookup = [call("internal:in_constants", value, *constants)] if constants else []
     return any_of([*lookup, *(call("dtcs:eq", value, item) for item in others)])
+
+
+def in_one_list(node: Call) -> Expr | None:
+    """A `Rewrite` of `dtcs:in`, for an engine that can take many constants as one list to look a value up in."""
+    value, *candidates = node.args
+    others: list[Expr] = []
+    if candidates and isinstance(packed := candidates[0], Literals):
+        constants = [item for item in packed.values if item is not None] if packed.nullable else packed.values
+        others += [null(value.type)] * packed.nullable
+    elif value.type.is_numeric or value.type.kind in ("string", "date", "datetime"):
+        constants = []
+        for item in candidates:
+            # Engines hash NaN and -0.0 in their own ways.
+            if isinstance(item, Literal) and not item.nullable and (item.type.kind != "float" or abs(item.value) > 0):
+                constants.append(item.value)
+            else:
+                others.append(item)
+    else:
+        return None
+    if len(constants) <= MANY_CANDIDATES:
+        return None
+    lookup = call("internal:in_list", value, Literal(tuple(constants), t.List(value.type)))
+    return any_of([lookup, *(call("dtcs:eq", value, item) for item in others)])
 
 
 def _between(node: Call) -> Expr:
@@ -123,6 +146,8 @@ ENTRIES = (
     # The candidates are flat here; on the wire they are one `dtcs:list`.
     define("dtcs:in", (1, None), _membership_rule, nulls=_any_nullable, decompose=_membership, evaluation="decomposed"),
     define("internal:in_constants", (2, None), _comparison),
+    # (value, list): the list is a literal without nulls.
+    define("internal:in_list", 2, lambda signature: t.Boolean),
     define("dtcs:and", 2, takes(t.Boolean, returns=t.Boolean), nulls=_any_nullable, evaluation="until_false"),
     define("dtcs:or", 2, takes(t.Boolean, returns=t.Boolean), nulls=_any_nullable, evaluation="until_true"),
     define("dtcs:not", 1, takes(t.Boolean, returns=t.Boolean)),

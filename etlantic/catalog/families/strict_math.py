@@ -81,7 +81,7 @@ def _polynomial(x: Real, coefficients: Sequence[float]) -> Real:
 def _scaled(x: Real, k: Real) -> Real:
     """x * 2**k, rounded once. The power alone could be out of range."""
     part = _choose(k < 0.0, -64.0, 64.0)
-    return x * _choose(k < 0.0, 2.0**-64, 2.0**64) * _applied("internal:c_pow", 2.0, k - part)
+    return x * _choose(k < 0.0, 2.0**-64, 2.0**64) * _applied("internal:power_of_two", k - part)
 
 
 _LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
@@ -175,6 +175,10 @@ def _cosh(node: Call) -> Expr:
     return _choose(x < _HALF_LN2, near_zero, x < 22.0, halved + 0.5 / power, in_range, halved, halved * power).expr
 
 
+def _power_of_two(node: Call) -> Expr:
+    return call("internal:c_pow", 2.0, *node.args)
+
+
 def _log2(node: Call) -> Expr:
     return call("dtcs:divide", call("etlantic:strict_ln", *node.args), math.log(2))
 
@@ -182,6 +186,8 @@ def _log2(node: Call) -> Expr:
 _DOUBLES = takes(t.Float64, returns=t.Float64)
 
 ENTRIES = (
+    # For a whole number from -1022 to 1023. It gives anything for another, but does not fail.
+    define("internal:power_of_two", 1, _DOUBLES, nulls=Nulls.STRICT, decompose=_power_of_two),
     define("etlantic:strict_exp", 1, _DOUBLES, decompose=lambda node: _exp(Real(node.args[0])).expr),
     define("etlantic:strict_cosh", 1, _DOUBLES, decompose=_cosh),
     define("etlantic:strict_ln", 1, _DOUBLES, nulls=Nulls.STRICT, decompose=_ln),

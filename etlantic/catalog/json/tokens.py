@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from etlantic.catalog.nested_terms import each, unchecked
-from etlantic.catalog.registry import call, cast
+from etlantic.catalog.registry import call, cast, type_literal
 from etlantic.catalog.terms import all_of, any_of, case, fail_if, negate
 from etlantic.errors import Code
 from etlantic.ir.expressions import Expr
@@ -82,22 +82,25 @@ def first_value(keys: Expr, values: Expr, key: Expr | str) -> Expr:
 
 def unquoted(raw: Expr) -> Expr:
     """The text that a string stands for."""
-
-    def unescaped(piece: Expr) -> Expr:
-        # Half a surrogate pair is not text, and Spark writes a question mark for it.
-        character = call("internal:json_string", concat('"', case(starts(piece, "\\"), piece), '"'))
-        plain = negate(starts(piece, "\\"))
-        return case(plain, piece, call("dtcs:eq", piece, "\\'"), "'", call("dtcs:coalesce", character, "?"))
-
     body = _inside(raw)
-    pieces = matches(case(call("dtcs:contains", body, "\\"), body), grammar.STRING_PIECE)
-    return call("dtcs:coalesce", call("internal:join", each(pieces, unescaped), ""), body)
+    # The escapes are first put in a form that the engine's parser takes. From here on, each backslash starts one.
+    text = _with(case(call("dtcs:contains", body, "\\"), body), "\\\\", "\\u005c")
+    text = _with(_with(text, '\\"', '"'), "\\'", "'")
+    # Half a surrogate pair is not text, and Spark writes a question mark for it.
+    text = call("dtcs:regex_replace", text, rf"({grammar.SURROGATE_PAIR})|\\u[dD][89a-fA-F]..", "$1?")
+    text = call("dtcs:regex_replace", text, rf"({grammar.SURROGATE_PAIR})\?", "$1")
+    standard = _with(call("internal:json_quote", text), "\\\\", "\\")
+    return call("dtcs:coalesce", call("internal:json_string", standard), body)
+
+
+def _with(text: Expr, old: str, new: str) -> Expr:
+    return call("internal:replace", text, old, new)
 
 
 def as_float(raw: Expr, target: t.DataType) -> Expr:
     """A number, or one of the words for NaN and the infinities."""
     spelled = case(call("dtcs:eq", raw, "-0"), "0", call("dtcs:replace", raw, "INF", "Infinity"))
-    return cast(spelled, target, mode="null")
+    return call("internal:json_number", spelled, type_literal(target))
 
 
 def float_text(value: Expr) -> Expr:

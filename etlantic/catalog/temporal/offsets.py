@@ -136,6 +136,8 @@ def _search(micros: Ticks, zones: tuple[Rules, ...], number: Ticks, reading: str
 
 def constant_offset(micros: int, zone: str, reading: str = INSTANT) -> int:
     """The offset in microseconds, for a value that is known in Python."""
+    if zone == "UTC":
+        return 0
     key = _key(Ticks(micros), cycles=True).constant
     assert key is not None
     steps = list(_steps(rules_of(zone), reading))

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from etlantic.catalog.registry import Nulls, call, define, type_literal
+from etlantic.catalog.registry import Nulls, Signature, call, define, type_literal
 from etlantic.catalog.temporal.calendar import date_field, make_days
 from etlantic.catalog.temporal.offsets import instant_of
 from etlantic.catalog.temporal.text import (
@@ -53,6 +53,7 @@ _USUAL_DATE = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
 _USUAL_CLOCK = r"[ T](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,6})?"
 _USUAL_OFFSET = "(?:Z|[+-](?:0[0-9]|1[0-7]):[0-5][0-9])?"
 _USUAL_FIELDS = {"year": "[1-9][0-9]{3}", "hour": "[01][0-9]|2[0-3]", "minute": "[0-5][0-9]", "second": "[0-5][0-9]"}
+_OR_ONE_DIGIT = "|[0-9]"
 
 
 def read_date(text: Expr) -> Expr:
@@ -154,7 +155,12 @@ def read_formatted(text: Expr, tokens: f.Format) -> tuple[Ticks, Ticks | None]:
     if directives == "%Y-%m-%d" and (known := _known(text, _USUAL_DATE, dt.datetime.fromisoformat, t.Naive)):
         return Ticks(known), None
     usual = call("internal:strptime", case(matches(text, syntax), text), directives, syntax)
-    return _or_rarely(Ticks(usual), text, lambda rest: _read_fields(rest, tokens)[0]), None
+    unit = DAY if usual.type is t.Date else 1
+    return _or_rarely(Ticks(usual), text, lambda rest: _read_fields(rest, tokens)[0] // unit) * unit, None
+
+
+def _strptime_rule(signature: Signature) -> t.DataType:
+    return t.Naive if DIRECTIVES["hour"] in signature.constant(1, t.String) else t.Date
 
 
 def _native_format(tokens: f.Format) -> tuple[str, str] | None:
@@ -172,13 +178,18 @@ def _native_format(tokens: f.Format) -> tuple[str, str] | None:
             case f.Number() if token.width <= (4 if token.field == "year" else 2):
                 short = token.fewest == 1 and token.field != "year" and not isinstance(after, f.Number)
                 directives += DIRECTIVES[token.field]
-                syntax += f"({_USUAL_FIELDS.get(token.field, '[0-9]{2}')}{'|[0-9]' if short else ''})"
+                syntax += f"({_USUAL_FIELDS.get(token.field, '[0-9]{2}')}{_OR_ONE_DIGIT if short else ''})"
             case f.Fraction() if directives.endswith("%S."):
                 directives += "%f"
                 syntax += f"([0-9]{{1,{min(token.digits, 6)}}})"
             case _:
                 return None
     return directives, whole(syntax)
+
+
+def has_one_width(directives: str, syntax: str) -> bool:
+    """For the arguments of `internal:strptime`: whether each field is in the same place in every text."""
+    return "%f" not in directives and f"{_OR_ONE_DIGIT})" not in syntax
 
 
 class FieldTexts:
@@ -249,8 +260,8 @@ def _read_fields(text: Expr, tokens: f.Format) -> tuple[Ticks, Ticks | None]:
 ENTRIES = (
     define("internal:read_date", 1, lambda signature: t.Date, nulls=Nulls.STRICT, decompose=_read_date),
     # An engine without a parser of its own may leave this one to the slower way.
-    # (text, directives, syntax): a naive datetime. The text has that syntax, with a group for each directive.
-    define("internal:strptime", 3, lambda signature: t.Naive, nulls=Nulls.STRICT, decompose=lambda node: null(t.Naive)),
+    # (text, directives, syntax): a date or a naive datetime. The text has that syntax, with a group for each directive.
+    define("internal:strptime", 3, _strptime_rule, nulls=Nulls.STRICT, decompose=lambda node: null(node.type)),
     # (text, syntax, type): a date, or a naive datetime without its offset. Null for text of another syntax.
     define("internal:read_iso", 3, named_type, nulls=Nulls.STRICT),
     # (text, lambda): the lambda's result, which is null for null. An engine may skip it for a batch that has no text.

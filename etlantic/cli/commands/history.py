@@ -5,6 +5,7 @@ from argparse import Namespace
 from typing import Any
 
 from etlantic.cli.arguments import Subparsers, add_command
+from etlantic.cli.tables import print_table
 from etlantic.cli.text import visible
 from etlantic.errors import Code, EtlanticError
 
@@ -29,12 +30,7 @@ def _history(arguments: Namespace) -> None:
     if arguments.json:
         print(json.dumps([run | {"started": run["started"].isoformat()} for run in runs], indent=2))
         return
-    lines = [["started (UTC)", "table", "run", *_COUNTS, "checks"], *map(_cells, runs)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        cells = zip(lines[0], line, widths, strict=True)
-        padded = (cell.rjust(width) if name in _COUNTS else cell.ljust(width) for name, cell, width in cells)
-        print("  ".join(padded).rstrip())
+    print_table(["started (UTC)", "table", "run", *_COUNTS, "checks"], list(map(_cells, runs)), _COUNTS)
 
 
 def _cells(run: dict[str, Any]) -> list[str]:

@@ -10,7 +10,7 @@ from etlantic.cli import bindings, places
 from etlantic.cli.arguments import Subparsers, add_command, add_engine, add_target, add_timezone
 from etlantic.cli.progress import Progress
 from etlantic.cli.report import CommandReport
-from etlantic.cli.targets import load_target
+from etlantic.cli.targets import each_file_once, load_target
 from etlantic.errors import Code, EtlanticError
 from etlantic.interface.discovery import get_compiler
 from etlantic.io.entrance import as_destination, as_sources
@@ -32,7 +32,11 @@ def add_parser(subparsers: Subparsers) -> None:
     add_target(parser)
     options = (*OPTIONS, *places.TABLE_OPTIONS, *places.INCREMENT_OPTIONS)
     for flag, form, purpose in (
-        ("--input", "NAME=PATH", "a file, folder, glob or URI; table:NAME for a table; - for standard input"),
+        (
+            "--input",
+            "NAME=PATH",
+            "a file, folder, glob, ZIP or URI, once for each; table:NAME; FILE.py:NAME to fetch; - for standard input",
+        ),
         (
             "--output",
             "NAME=PATH",
@@ -56,6 +60,7 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.add_argument("--quiet", action="store_true", help="show no progress and no report")
 
 
+@each_file_once()
 def _run(arguments: Namespace) -> None:
     from etlantic.cli.interrupts import interruptible
     from etlantic.cli.previews import Preview
@@ -88,9 +93,8 @@ def _run(arguments: Namespace) -> None:
                 return stack.enter_context(compiler.connection_to(place))
 
             job = Job(definition, as_sources(inputs), params, compiler, zone=zone, connect=connect)
-            report = CommandReport(
-                plan, deliver_job(plan, job, destinations, backfill=arguments.backfill, observer=progress.now)
-            )
+            run = deliver_job(plan, job, destinations, backfill=arguments.backfill, observer=progress.now)
+            report = CommandReport(plan, run, reads_api=any(source.is_live for source in job.sources.values()))
         if save:
             save(report.to_json() + "\n")
     if arguments.json:

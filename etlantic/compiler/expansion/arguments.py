@@ -15,14 +15,25 @@ from etlantic.ir.walk import Recursion
 _MANY_BRANCHES = 32
 
 
-def expand_arguments(expander: Expander, site: Site) -> Recursion[None]:
-    node, entry = site.node, site.entry
+def expand_arguments(expander: Expander, site: Site) -> Recursion[None] | None:
+    if site.node.depth > 2 or Call in map(type, site.node.args):
+        return _under_guards(expander, site)
+    # A column or constant needs no guard.
+    _take(site, list(map(site.walk.leaf, site.node.args)))
+    return None
+
+
+def _under_guards(expander: Expander, site: Site) -> Recursion[None]:
+    # An aggregate reads every row, whatever branch its result is used in.
+    live = site.live if site.entry.kind == "scalar" else None
+    _take(site, (yield from guarded_arguments(expander, site.walk, site.node, live)))
+
+
+def _take(site: Site, args: list[Expr]) -> None:
+    node, entry, site.args = site.node, site.entry, args
     if entry.kind != "scalar":
-        # An aggregate reads every row, whatever branch its result is used in.
-        site.args = yield from guarded_arguments(expander, site.walk, node, None)
         site.nullable = entry.nulls is not Nulls.NEVER
         return
-    site.args = yield from guarded_arguments(expander, site.walk, node, site.live)
     site.nullable = node.nullable or (site.failing and site.total)
     if site.walk.columns is None and not site.nullable:
         # A decomposition was typed as if its own calls could not give null.

@@ -49,7 +49,7 @@ def add_checks(expander: Expander, site: Site) -> Recursion[None] | None:
 def note_null_sources(expander: Expander, site: Site) -> None:
     """Records what makes the value null, for the checks and guards of the calls around it."""
     value, entry = site.value, site.entry
-    if type(value) is not Call or any(value is arg for arg in site.args):
+    if type(value) is not Call or id(value) in map(id, site.args):
         return
     failure_gives_null = site.total and (site.failing or site.node.mode != "fail")
     if not site.nullable:

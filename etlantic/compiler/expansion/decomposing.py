@@ -12,7 +12,7 @@ from etlantic.ir.walk import Recursion
 
 
 def require_literals(expander: Expander, site: Site) -> None:
-    if any(type(site.node.args[index]) is not Literal for index in site.entry.stand_ins):
+    if site.entry.stand_ins and any(type(site.node.args[index]) is not Literal for index in site.entry.stand_ins):
         reason = "in a transformation, its pattern must be a literal"
         raise refusal(expander.compiler.name, f"`{site.node.function}`", reason, site.node)
 

@@ -35,11 +35,27 @@ class Walk:
     unguarded: dict[Expr, Expr] = attrs.field(factory=dict)
     guarded: GuardedValues = attrs.field(factory=GuardedValues)
 
+    def leaf(self, node: Expr) -> Expr:
+        return self.columns[node.id] if self.columns is not None and type(node) is FieldRef else node
+
 
 class Site:
     """One call on its way through the rules."""
 
-    __slots__ = ("args", "bare", "entry", "failing", "failures", "live", "node", "nullable", "origin", "value", "walk")
+    __slots__ = (
+        "args",
+        "bare",
+        "entry",
+        "failing",
+        "failures",
+        "is_higher_order",
+        "live",
+        "node",
+        "nullable",
+        "origin",
+        "value",
+        "walk",
+    )
     # These are filled in by the rules, in this order: the expanded arguments, whether the result may be null,
     args: list[Expr]
     nullable: bool
@@ -53,15 +69,12 @@ class Site:
         self.entry: Function = FUNCTIONS[node.function]
         self.origin = walk.origin or (node.origin and _origin_of(node, node.origin))
         self.failing = bool(node.own_traits & CAN_FAIL)
+        self.is_higher_order = bool(node.args) and type(node.args[-1]) is Lambda
 
     @property
     def total(self) -> bool:
         """Whether a row that fails gives null instead of an error."""
         return self.walk.total or self.node.mode != "fail"
-
-    @property
-    def is_higher_order(self) -> bool:
-        return bool(self.node.args) and type(self.node.args[-1]) is Lambda
 
 
 # A rule gives the call's final value, or None to pass it on. One that expands other expressions does so as a Recursion.
@@ -82,6 +95,8 @@ class Expander:
 
     def expand(self, roots: Sequence[Expr], columns: Mapping[ColumnId, Expr]) -> list[Expr]:
         """`roots` in the engine's calls, with each column replaced by its already expanded value."""
+        if all(type(root) is FieldRef for root in roots):
+            return [columns[root.id] for root in roots]  # type: ignore[attr-defined]
         walk = Walk(columns, reads_first=Constancy(columns).may_be_constant)
         return [columns[root.id] if type(root) is FieldRef else unwind(self.visit(walk, root, None)) for root in roots]
 
@@ -92,7 +107,7 @@ class Expander:
     def visit(self, walk: Walk, node: Expr, live: Guard | None) -> Recursion[Expr]:
         """`node` expanded, for the rows that `live` lets through."""
         if not isinstance(node, (Call, Lambda)):
-            return walk.columns[node.id] if walk.columns is not None and type(node) is FieldRef else node
+            return walk.leaf(node)
         if walk.columns is None and node in self.finished:
             return node
         if (value := walk.unguarded.get(node)) is not None:
@@ -127,4 +142,4 @@ def _origin_of(node: Call, origin: Origin) -> Origin:
     """Names the outermost call, as those inside its decomposition mean nothing to the user."""
     if origin.operation:
         return origin
-    return origin._replace(operation=f"{node.function} {node.type.kind if node.type.is_nested else node.type}")
+    return Origin(*origin[:3], f"{node.function} {node.type.kind if node.type.is_nested else node.type!s}")

@@ -29,6 +29,8 @@ def narrow_decimals(expander: Expander, site: Site) -> None:
     digits = expander.compiler.fast_decimal_digits
     if not (digits and expander.ranges and is_exact(site.node.type)):
         return
+    if site.node.type.kind != "decimal" and site.node.function != "dtcs:sum":
+        return
     site.node = site.node.with_args(site.args)
     if narrowed := expander.ranges.narrowed(site.node, digits):
         site.node, site.args = narrowed, list(narrowed.args)

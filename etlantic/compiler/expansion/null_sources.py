@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import chain
 
 from etlantic.catalog.terms import all_of, is_present
 from etlantic.ir.expressions import Expr
@@ -18,7 +19,7 @@ class NullSources:
 
     def note(self, value: Expr, operands: Iterable[Expr]) -> None:
         """`value` is null exactly where one of `operands` is."""
-        sources = tuple(dict.fromkeys(source for operand in operands for source in self._sources(operand)))
+        sources = tuple(dict.fromkeys(chain.from_iterable(map(self._sources, operands))))
         if len(sources) <= _MAX_SOURCES:
             self._known.setdefault(id(value), (value, sources))
 

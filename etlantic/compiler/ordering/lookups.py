@@ -7,7 +7,7 @@ import attrs
 from etlantic.catalog.registry import call
 from etlantic.catalog.terms import any_of
 from etlantic.ir import relations as r
-from etlantic.ir.expressions import Expr, is_call, subexpressions, transform
+from etlantic.ir.expressions import Expr, breadth, is_call, subexpressions, transform
 
 _SHORT = 4
 # Past this many values, comparing with each costs more than numbering and sorting the rows.
@@ -16,9 +16,8 @@ _LONG = 64
 
 def without_joins(step: r.Unary) -> r.Unary | None:
     """`step` with its lists cut into short ones, or None if it has one that is too long for that."""
-    longest = max(
-        (len(node.args) - 1 for node in subexpressions(*step.expressions) if is_call(node, "dtcs:in")), default=0
-    )
+    lists = (node.args[1:] for node in subexpressions(*step.expressions) if is_call(node, "dtcs:in"))
+    longest = max((sum(map(breadth, candidates)) for candidates in lists), default=0)
     if longest > _LONG:
         return None
     match step:

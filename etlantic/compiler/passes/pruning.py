@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
+from operator import is_
 
 import attrs
 
@@ -60,7 +62,7 @@ def _trim(step: r.Relation, wanted: set[ColumnId]) -> r.Relation:
             return attrs.evolve(step, measures=measures) if measures else r.Drop(step.schema, step.input)
         case r.Source() | r.Union():
             fields = [field for field in step.schema if field.id in wanted] or step.schema.fields[:1]
-            return attrs.evolve(step, schema=Schema(fields))
+            return step if len(fields) == len(step.schema) else attrs.evolve(step, schema=Schema(fields))
     return step
 
 
@@ -71,4 +73,6 @@ def _attach(step: r.Relation, inputs: Sequence[r.Relation]) -> r.Relation:
     step = step.with_inputs(inputs)
     if not (sides := passed_through(step)):
         return step
-    return attrs.evolve(step, schema=Schema([*(field for side in sides for field in side.schema), *appended(step)]))
+    fields = (*chain.from_iterable([side.schema.fields for side in sides]), *appended(step))
+    is_same = len(fields) == len(step.schema.fields) and all(map(is_, fields, step.schema.fields))
+    return step if is_same else attrs.evolve(step, schema=Schema(fields))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from etlantic.compiler.compilation import Compilation, Outputs
 from etlantic.ir import relations as r
-from etlantic.ir.schema import Field, Schema
+from etlantic.ir.schema import Schema
 
 # A chain of up to this many frames is left as it was written.
 _SHORT = 8
@@ -50,4 +50,4 @@ def _combined(parts: Sequence[r.Relation]) -> r.Relation:
         return parts[0]
     left, right = _halves(parts)
     pairs = zip(left.schema, right.schema, strict=True)
-    return r.Union(Schema(Field(a.name, a.type, a.nullable or b.nullable) for a, b in pairs), left, right)
+    return r.Union(Schema(a.with_nullable(a.nullable or b.nullable) for a, b in pairs), left, right)

@@ -33,9 +33,9 @@ def plan_source(planner: Planner, source: r.Source) -> Draft:
 
     for field in kept:
         if is_exact(field.type):
-            compilation.ranges.statistics[physical[field.id].ref] = lambda field=field: facts(field).bounds  # type: ignore[misc]
+            compilation.ranges.statistics[draft.values[field.id]] = lambda field=field: facts(field).bounds  # type: ignore[misc]
         elif field.type.kind == "string":
-            compilation.ranges.ascii[physical[field.id].ref] = lambda field=field: facts(field).is_ascii  # type: ignore[misc]
+            compilation.ranges.ascii[draft.values[field.id]] = lambda field=field: facts(field).is_ascii  # type: ignore[misc]
     if given is not source.schema:
         with located(Origin(f"inputs/{port}")):
             _conform(planner, draft, source, facts)

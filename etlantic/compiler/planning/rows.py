@@ -9,6 +9,7 @@ from etlantic.ir import relations as r
 from etlantic.ir.expressions import (
     READS_ROW,
     VOLATILE,
+    FieldRef,
 )
 from etlantic.ir.schema import Field, Schema
 from etlantic.types.model import Int32
@@ -44,10 +45,17 @@ def plan_explode(planner: Planner, step: r.Explode, draft: Draft) -> Draft:
     return draft
 
 
+def _side(planner: Planner, draft: Draft, schema: Schema) -> r.Relation:
+    """Exactly these columns, in a step that nothing else reads."""
+    base, values = draft.base, [draft.values[field.id] for field in schema]
+    if isinstance(base, r.Union) and base not in planner.shared:
+        ids = [value.id if type(value) is FieldRef else None for value in values]
+        if ids == [field.id for field in base.schema]:
+            return base
+    return planner.renamed(draft, values)
+
+
 def plan_union(planner: Planner, step: r.Union, left: Draft, right: Draft) -> Draft:
-    a, b = (
-        planner.renamed(draft, [draft.values[field.id] for field in side.schema])
-        for draft, side in ((left, step.left), (right, step.right))
-    )
+    a, b = _side(planner, left, step.left.schema), _side(planner, right, step.right.schema)
     schema = Schema(map(planner.new_field, step.schema))
     return Draft(r.Union(schema, a, b), {old.id: new.ref for old, new in zip(step.schema, schema, strict=True)})

@@ -57,6 +57,12 @@ class CallOperands(Generic[Native]):
         self.bound.append(term if term.size <= self.space.repeatable else self.space.keep(term))
         return self.bound[-1].native
 
+    def own_column(self, value: Native) -> Native | None:
+        if self.space.in_lambda or not self.space.layered:
+            return None
+        self.bound.append(self.space.keep(self._measured(value)))
+        return self.bound[-1].native
+
     def closure(self, index: int) -> Closure[Native]:
         return self.closures[index]
 
@@ -75,9 +81,14 @@ class CallOperands(Generic[Native]):
             native = self.emitter.let(name, value, native) or native
         term, is_check = self._measured(native), bool(self._node.own_traits & CAN_FAIL)
         term.cheap = self._node.function in _CHEAP and term.size < CHEAP_SIZE and all(arg.cheap for arg in self.args)
-        term.holds_check = is_check or any(operand.holds_check for operand in self.args + self.bound)
-        written = self.args + self.bound + self._repeated
-        term.unfolded = min(1 + sum(operand.unfolded for operand in written), MAX_UNFOLDED + 1)
+        unfolded = 1
+        for operand in self.args + self.bound:
+            term.holds_check |= operand.holds_check
+            unfolded += operand.unfolded
+        for operand in self._repeated:
+            unfolded += operand.unfolded
+        term.holds_check |= is_check
+        term.unfolded = min(unfolded, MAX_UNFOLDED + 1)
         term.chain += _CHECK_LINKS if is_check else 1
         return term
 
@@ -86,8 +97,10 @@ class CallOperands(Generic[Native]):
         level = depth = size = chain = 0
         reads = []
         for term in self.args + self.bound:
-            level, depth, size = max(level, term.level), max(depth, term.depth), size + term.size
-            chain = max(chain, term.chain)
+            level = term.level if term.level > level else level
+            depth = term.depth if term.depth > depth else depth
+            chain = term.chain if term.chain > chain else chain
+            size += term.size
             reads.append(term.reads)
         size = self.emitter.size(native, size)
-        return Term(native, level, frozenset().union(*reads), size, depth + 1, cheap=False, chain=chain)
+        return Term(native, level, frozenset().union(*reads), size, depth + 1, False, False, chain)

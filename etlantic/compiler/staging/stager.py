@@ -10,7 +10,7 @@ from etlantic.compiler.staging.keeping import KEEPING_RULES
 from etlantic.compiler.staging.lambdas import lower_lambda
 from etlantic.compiler.staging.layers import Workspace
 from etlantic.compiler.staging.operands import CallOperands
-from etlantic.compiler.staging.terms import MAX_INLINE_SIZE, MAX_SIZE, Term
+from etlantic.compiler.staging.terms import CHEAP_SIZE, MAX_INLINE_SIZE, MAX_SIZE, Term
 from etlantic.errors import Code, EtlanticError
 from etlantic.interface.emitter import Emitter
 from etlantic.interface.lowering import Native, Op, Staged
@@ -24,13 +24,17 @@ class Stager:
     """The two ways in which an `Emitter` asks for expressions."""
 
     def in_layers(self, emitter: Emitter[Native], roots: Sequence[Expr], keep: Iterable[str]) -> Staged[Native]:
-        if all(type(root) is FieldRef for root in roots):
-            chains = [emitter.chains.get(root.id, 0) for root in roots if type(root) is FieldRef]
-            return Staged([], [emitter.column(emitter.name(root)) for root in roots], 0, chains)
+        if len(ids := [root.id for root in roots if type(root) is FieldRef]) == len(roots):
+            names, chains = emitter.program.names, emitter.chains
+            return Staged([], [emitter.column(names[each]) for each in ids], 0, [chains.get(each, 0) for each in ids])
         # A layer seldom takes more than a few levels, so a far deeper expression need not be tried the usual way.
         if not emitter.too_many_layers(max((root.depth for root in roots), default=0) // 4, len(roots)):
             staged = stage(Workspace(emitter, max_chain=emitter.max_chain), roots, keep)
             if not emitter.too_many_layers(len(staged.layers), len(roots)):
+                return staged
+        if most := emitter.layers_before_large_repeats:
+            staged = stage(Workspace(emitter, repeatable=CHEAP_SIZE // 2, max_chain=emitter.max_chain), roots, keep)
+            if len(staged.layers) <= most:
                 return staged
         return stage(Workspace(emitter, repeatable=MAX_SIZE // 2, max_chain=emitter.max_chain), roots, keep)
 
@@ -51,7 +55,8 @@ def stage(space: Workspace[Native], roots: Sequence[Expr], keep: Iterable[str] =
         return (*node.args[:-1], *captured(last)) if type(last := node.args[-1]) is Lambda else node.args
 
     nodes = list(post_order(roots, operands))
-    uses = Counter([*roots, *(arg for node in nodes for arg in operands(node))])
+    # A column or constant is never kept for being used twice.
+    uses = Counter([*roots, *(arg for node in nodes if node.args for arg in operands(node) if type(arg) is Call)])
     for node in nodes:
         if given and node in given:
             continue

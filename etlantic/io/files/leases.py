@@ -7,7 +7,7 @@ import os
 import time
 import weakref
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from etlantic.io.files.options import file_error
@@ -94,3 +94,14 @@ class Lease:
     def pin(self) -> None:
         if self._temporary:
             _pinned.add(self)
+
+
+class JointLease(Lease):
+    def __init__(self, parts: Sequence[Lease]) -> None:
+        super().__init__(())
+        self._parts = parts
+        self._versions = {path: version for part in parts for path, version in part._versions.items()}
+
+    def pin(self) -> None:
+        for part in self._parts:
+            part.pin()

@@ -15,7 +15,7 @@ import attrs
 from etlantic.errors import Code, EtlanticError, suggest
 from etlantic.types.model import check_zone
 
-FORMATS = ("parquet", "csv", "tsv", "json", "jsonl", "ipc")
+FORMATS = ("parquet", "csv", "tsv", "json", "jsonl", "ipc", "xlsx")
 _EXTENSIONS = {name: name for name in FORMATS} | {
     "pq": "parquet",
     "txt": "csv",
@@ -25,6 +25,7 @@ _EXTENSIONS = {name: name for name in FORMATS} | {
     "arrow": "ipc",
     "arrows": "ipc",
     "feather": "ipc",
+    "xlsm": "xlsx",
 }
 # One letter before the colon is a drive.
 _URI = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
@@ -38,7 +39,19 @@ def _names(value: str | Iterable[str]) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(value)
 
 
+def _sheets(value: str | Iterable[str] | None) -> tuple[str, ...]:
+    names = () if value is None else _names(value) if isinstance(value, Iterable) else (value,)
+    # Some libraries count sheets from 0, and others from 1.
+    if not all(isinstance(name, str) for name in names):
+        raise _bad_option("sheet", "the name of a sheet, a list of names, or '*' for all")
+    return names
+
+
 def _path(value: str | os.PathLike[str]) -> str:
+    if isinstance(value, list | tuple):
+        raise EtlanticError(
+            Code.BAD_ARGUMENT, "A file has one path. For several, pass a list with an et.File for each."
+        )
     if not isinstance(value, str | os.PathLike) or not (path := os.fsdecode(value)) or "\0" in path:
         raise EtlanticError(Code.BAD_ARGUMENT, "A file needs a path, as a non-empty `str` or a `Path`.")
     if found := _FILE_URI.match(path):
@@ -56,7 +69,9 @@ class File:
     format: str | None = attrs.field(default=None, kw_only=True)
     separator: str | None = attrs.field(default=None, kw_only=True)
     header: bool = attrs.field(default=True, kw_only=True)
+    sheet: tuple[str, ...] = attrs.field(default=(), converter=_sheets, kw_only=True)
     # Reading
+    members: str | None = attrs.field(default=None, kw_only=True)
     encoding: str | None = attrs.field(default=None, kw_only=True)
     escape: str = attrs.field(default='"', kw_only=True)
     skip_lines: int | None = attrs.field(default=None, kw_only=True)
@@ -86,6 +101,8 @@ class File:
                 raise _bad_option(name, "true or false")
         if self.separator is not None and not re.fullmatch(r'[^"\r\n]', str(self.separator)):
             raise _bad_option("separator", "one character other than a quote or a line end")
+        if not isinstance(self.members, str | None):
+            raise _bad_option("members", "a name or a pattern, such as '*.csv'")
         if self.encoding is not None:
             try:
                 "".encode(codecs.lookup(self.encoding).name)

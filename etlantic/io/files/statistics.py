@@ -6,9 +6,9 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from functools import cache
-from typing import Any
+from operator import gt
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -20,6 +20,8 @@ _MAX_ROW_GROUPS = 5000
 _MAX_TEXT_BYTES = 1 << 20
 # A larger table in memory keeps its checks, which costs less than a second copy of it.
 _MAX_COPIED_BYTES = 64 << 20
+# Python looks through so few values in less time than Arrow takes to start on them.
+_FEW_ROWS = 50
 _INTEGERS = ("INT32", "INT64")
 # The writers whose statistics may take a check away. Earlier versions misordered decimals or miscounted nulls.
 _TRUSTED_SINCE = {
@@ -34,10 +36,10 @@ _TRUSTED_SINCE = {
 def _rounded_out(low: Any, high: Any) -> tuple[int, int]:
     """Bounds at powers of two, so that data which differs a little can share one compiled plan."""
 
-    def beyond(value: Any) -> int:
-        return 1 << math.ceil(Fraction(value)).bit_length() if value > 0 else 0
+    def beyond(value: int) -> int:
+        return 1 << value.bit_length() if value > 0 else 0
 
-    return -beyond(-Fraction(low)), beyond(high)
+    return -beyond(-math.floor(low)), beyond(math.ceil(high))
 
 
 def _is_exact(found: pa.DataType) -> bool:
@@ -59,12 +61,16 @@ def _arrow_facts(data: pa.Table) -> FactsByPosition:
         import pyarrow.compute as pc
 
         column = data[position]
+        is_small = len(column) <= _FEW_ROWS and column.get_total_buffer_size() <= _MAX_TEXT_BYTES
+        if is_small and column.type == pa.string():
+            return Facts(bool(column.null_count), None, all(map(str.isascii, filter(None, column.to_pylist()))))
         if column.type in (pa.string(), pa.large_string()) and column.nbytes <= _MAX_TEXT_BYTES:
             return Facts(bool(column.null_count), None, pc.all(pc.string_is_ascii(column), min_count=0).as_py())
         if not _is_exact(column.type):
             return Facts(bool(column.null_count), None)
-        ends = pc.min_max(column).as_py()
-        return Facts(bool(column.null_count), _rounded_out(ends["min"] or 0, ends["max"] or 0))
+        ends = column.to_pylist() if is_small else pc.min_max(column).as_py().values()
+        present = [end for end in ends if end is not None] or [0]
+        return Facts(bool(column.null_count), _rounded_out(min(present), max(present)))
 
     return facts
 
@@ -88,47 +94,69 @@ def parquet_facts(footers: Sequence[Any], stored: pa.Schema, names: Sequence[str
         field, (leaves, groups) = stored.field(names[position]), layout()
         if pa.types.is_nested(field.type) or len(leaves[field.name]) != 1:
             return NO_FACTS
-        chunks = [(group.column(leaves[field.name][0]), group.num_rows) for group in groups]
-        found = [chunk.statistics for chunk, _ in chunks]
-        if not all(found) or any(chunk.num_values != rows for chunk, rows in chunks):
-            return Facts(field.nullable, None)
-        has_nulls = field.nullable and not all(each.has_null_count and not each.null_count for each in found)
-        if not (_is_exact(field.type) and found and all(each.has_min_max for each in found)):
-            return Facts(has_nulls, None)
-        ends = [(each.min, each.max) for each in found]
-        if any(low > high for low, high in ends):
-            return Facts(field.nullable, None)
-        return Facts(has_nulls, _rounded_out(min(low for low, _ in ends), max(high for _, high in ends)))
+        return _of_chunks(field, [(group.column(leaves[field.name][0]), group.num_rows) for group in groups])
 
     return facts
+
+
+def _of_chunks(field: pa.Field, chunks: Sequence[tuple[Any, int]]) -> Facts:
+    """Each of a column's chunks comes with the number of rows in its group."""
+    # A signed integer is stored as it is, and the raw value is far quicker to get.
+    is_raw = pa.types.is_signed_integer(field.type)
+    has_nulls, is_bounded, lows, highs = False, is_raw or _is_exact(field.type), [], []
+    for chunk, rows in chunks:
+        if not (found := chunk.statistics) or chunk.num_values != rows:
+            return Facts(field.nullable, None)
+        has_nulls = has_nulls or not found.has_null_count or found.null_count != 0
+        if is_bounded := is_bounded and found.has_min_max:
+            lows.append(found.min_raw if is_raw else found.min)
+            highs.append(found.max_raw if is_raw else found.max)
+    if not (is_bounded and chunks):
+        return Facts(field.nullable and has_nulls, None)
+    if any(map(gt, lows, highs)):
+        return Facts(field.nullable, None)
+    return Facts(field.nullable and has_nulls, _rounded_out(min(lows), max(highs)))
+
+
+class Leaf(NamedTuple):
+    position: int
+    is_decimal: bool
+    is_unsigned: bool
+    is_bytes: bool
+
+
+def ordered_leaves(footer: Any, positions: Sequence[int]) -> list[Leaf]:
+    """Those that are stored as integers or are decimals. Files of one layout have the same."""
+    columns = zip(positions, map(footer.schema.column, positions), strict=True)
+    kinds = ((at, column.converted_type, column.physical_type not in _INTEGERS) for at, column in columns)
+    leaves = (Leaf(at, kind == "DECIMAL", kind.startswith("UINT"), is_bytes) for at, kind, is_bytes in kinds)
+    return [leaf for leaf in leaves if leaf.is_decimal or not leaf.is_bytes]
 
 
 class Statistics:
     """Those of one Parquet file, by the positions of its leaves. Raw values are far quicker to get than typed ones."""
 
     def __init__(self, footer: Any) -> None:
-        self._schema, self._groups, self._is_trusted = footer.schema, list(_row_groups(footer)), _is_trusted(footer)
+        self._footer, self._groups, self._is_trusted = footer, list(_row_groups(footer)), _is_trusted(footer)
         self._ends: dict[int, list[tuple[int, int] | None]] = {}
 
-    def mislead(self, leaves: Sequence[int]) -> bool:
+    def mislead(self, leaves: Sequence[Leaf]) -> bool:
         """Whether an engine that skips row groups by these columns might skip rows that it needs."""
-        columns = {at: self._schema.column(at) for at in leaves}
-        decimals = {at for at, column in columns.items() if column.converted_type == "DECIMAL"}
-        integers = [at for at, column in columns.items() if column.physical_type in _INTEGERS and at not in decimals]
-        for at in [*decimals, *integers[: _MAX_ROW_GROUPS // max(len(self._groups), 1) + 1]]:
-            ends = list(filter(None, self._ends_of(at)))
+        integers = [leaf for leaf in leaves if not leaf.is_decimal][: _MAX_ROW_GROUPS // max(len(self._groups), 1) + 1]
+        for leaf in [*(leaf for leaf in leaves if leaf.is_decimal), *integers]:
+            ends = list(filter(None, self._ends_of(leaf.position, leaf.is_unsigned)))
             # Writers have often ordered the bytes of a decimal as if it had no sign.
-            is_suspect = not self._is_trusted and columns[at].physical_type not in _INTEGERS
+            is_suspect = not self._is_trusted and leaf.is_bytes
             if (ends and is_suspect) or any(low > high for low, high in ends):
                 return True
         return False
 
     def show_that_decimals_fit(self, leaf: int) -> bool:
         """Whether no value has more digits than the leaf's type. One that is no decimal has none."""
-        if (column := self._schema.column(leaf)).converted_type != "DECIMAL":
+        if (column := self._footer.schema.column(leaf)).converted_type != "DECIMAL":
             return True
         limit = 10**column.precision
-        return all(ends and -limit < ends[0] <= ends[1] < limit for ends in self._ends_of(leaf))
+        return all(ends and -limit < ends[0] <= ends[1] < limit for ends in self._ends_of(leaf, False))
 
     def only_value(self, leaf: int) -> Any:
         """The value that every row has, or None if the statistics show none."""
@@ -137,9 +165,8 @@ class Statistics:
             return None
         return found[0].min if len({end for each in found for end in (each.min_raw, each.max_raw)}) == 1 else None
 
-    def _ends_of(self, leaf: int) -> list[tuple[int, int] | None]:
+    def _ends_of(self, leaf: int, is_unsigned: bool) -> list[tuple[int, int] | None]:
         if leaf not in self._ends:
-            is_unsigned = self._schema.column(leaf).converted_type.startswith("UINT")
             self._ends[leaf] = [_ends(group.column(leaf), is_unsigned) for group in self._groups]
         return self._ends[leaf]
 

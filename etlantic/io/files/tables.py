@@ -101,9 +101,18 @@ def kept(dataset: Dataset, room: int | None = None) -> EngineTable:
 
 
 def stored(
-    pieces: Iterable[pa.Table], schema: Schema, compiler: Compiler[Any], connection: Any, room: int | None = None
+    pieces: Iterable[pa.Table],
+    schema: Schema,
+    compiler: Compiler[Any],
+    connection: Any,
+    room: int | None = None,
+    *,
+    packs: bool = True,
 ) -> EngineTable:
-    """A table of `pieces`, which have exactly the types of `schema`. Less `room` sends them to disk sooner."""
+    """A table of `pieces`, which have exactly the types of `schema`. Less `room` sends them to disk sooner.
+
+    Unless it `packs` them there, they take about the room of their text, and half the time.
+    """
     most = MEMORY_BYTES if room is None else min(room, MEMORY_BYTES)
     # Parquet has no struct without fields.
     may_spill = has_plain_names(_inner(schema))
@@ -111,7 +120,7 @@ def stored(
     for piece in rest:
         held.append(piece)
         if (size := size + piece.nbytes) > most and may_spill:
-            return _spilled(chain(_drained(held), rest), schema, compiler, connection)
+            return _spilled(chain(_drained(held), rest), schema, compiler, connection, packs)
     return in_memory(held, schema, compiler, connection)
 
 
@@ -136,14 +145,17 @@ def _viewed(piece: pa.Table, columns: t.DataType) -> pa.Table:
     return pa.table(list(map(respelled, piece.columns, columns.children)), schema=pa.schema(to_arrow_type(columns)))
 
 
-def _spilled(pieces: Iterable[pa.Table], schema: Schema, compiler: Compiler[Any], connection: Any) -> EngineTable:
+def _spilled(
+    pieces: Iterable[pa.Table], schema: Schema, compiler: Compiler[Any], connection: Any, packs: bool
+) -> EngineTable:
     import pyarrow.parquet as pq
 
     # An engine may not know a zone's label, and holds none anyway.
     inner = _inner(schema)
     columns = t.Struct((name, t.with_leaves(found, _unlabelled)) for name, found in inner.fields)
     path = scratch_path(".parquet")
-    with pq.ParquetWriter(path, pa.schema(to_arrow_type(columns)), use_dictionary=False) as writer:
+    codec = "snappy" if packs else "none"
+    with pq.ParquetWriter(path, pa.schema(to_arrow_type(columns)), use_dictionary=False, compression=codec) as writer:
         for piece in pieces:
             writer.write_table(_viewed(piece, columns))
     lease = Lease([path], temporary=True)

@@ -45,6 +45,8 @@ def alter_name_or_properties(sql: StatementText, context: Context, parts: Sequen
         with catalogue.metastore.changing():
             if not isinstance(entry := catalogue.entry(parts), StoredTable | QueryView):
                 raise EtlanticError(Code.BAD_ARGUMENT, f"{parts[-1]!r} has no properties. Name a table.")
+            if isinstance(entry, StoredTable) and entry.is_delta and any(key.startswith("delta.") for key in given):
+                raise not_supported("Changing one of Delta's own properties", "Set it with `deltalake`.")
             comment, own = entry.definition.comment, entry.definition.properties
             if change == "SET TBLPROPERTIES":
                 comment, own = given.pop("comment", comment), {**own, **given}
@@ -55,7 +57,13 @@ def alter_name_or_properties(sql: StatementText, context: Context, parts: Sequen
 
 
 def _with_columns(context: Context, table: StoredTable, columns: Sequence[TableColumn]) -> None:
-    table.definition = creating.checked(context.catalogue, attrs.evolve(table.definition, columns=columns))
+    definition = creating.checked(context.catalogue, attrs.evolve(table.definition, columns=columns))
+    if table.is_delta:
+        from etlantic.pyspark.warehouse.delta_tables import declare
+
+        operation = "ADD COLUMNS" if len(columns) > len(table.definition.columns) else "CHANGE COLUMN"
+        declare(context.catalogue.spark, table.location, columns, definition.partitioned_by, operation)
+    table.definition = definition
 
 
 def _add_columns(sql: StatementText, context: Context, table: StoredTable) -> None:

@@ -9,6 +9,7 @@ from etlantic.facade.frame import Frame
 from etlantic.pyspark.statements import (
     alter,
     databases,
+    delta,
     functions,
     inserts,
     listings,
@@ -40,6 +41,14 @@ def _create(sql: StatementText, context: Context) -> None:
         raise _lacked(f"CREATE {scope} {sql.word}")
 
 
+def _describe_history(sql: StatementText, context: Context) -> Answer | Frame | None:
+    """Unless a table is called `history`."""
+    if sql.token not in ("", "."):
+        return delta.describe_history(sql, context)
+    sql.move_to(sql.text.upper().rindex("HISTORY", 0, sql.at))
+    return listings.describe(sql, context)
+
+
 # Of two that begin alike, the longer comes first.
 _STATEMENTS: dict[str, Statement] = {
     "CREATE": _create,
@@ -64,6 +73,10 @@ _STATEMENTS: dict[str, Statement] = {
     "SET TIME ZONE": settings.set_time_zone,
     "SET": settings.set_value,
     "RESET": settings.reset,
+    "DELETE FROM": delta.delete,
+    "UPDATE": delta.update,
+    "MERGE": delta.merge,
+    **dict.fromkeys(("DESCRIBE HISTORY", "DESC HISTORY"), _describe_history),
     "DESCRIBE": listings.describe,
     "DESC": listings.describe,
     "SHOW TABLES": listings.show_tables,
@@ -85,7 +98,7 @@ _STATEMENTS: dict[str, Statement] = {
     "ANALYZE TABLE": views.analyze_table,
     "ANALYZE TABLES": views.analyze_tables,
 }
-_OTHER_VERBS = "ADD BEGIN CALL DELETE EXPLAIN GRANT LIST LOAD MERGE OPTIMIZE REPLACE UPDATE"
+_OTHER_VERBS = "ADD BEGIN CALL EXPLAIN GRANT LIST LOAD OPTIMIZE REPLACE RESTORE VACUUM"
 _VERBS = {*(words.split()[0] for words in _STATEMENTS), *_OTHER_VERBS.split()}
 
 

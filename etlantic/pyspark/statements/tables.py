@@ -10,6 +10,7 @@ import attrs
 from etlantic.errors import Code, EtlanticError
 from etlantic.facade.frame import Frame
 from etlantic.facade.io_options import default_format
+from etlantic.pyspark.delta_lake.table import DeltaTable
 from etlantic.pyspark.statements import clauses
 from etlantic.pyspark.statements.context import Context, not_supported
 from etlantic.pyspark.warehouse import creating, hive_text, inserting, partitions
@@ -137,6 +138,11 @@ def truncate_table(sql: StatementText, context: Context) -> None:
     sql.end()
     with catalogue.metastore.changing():
         table = catalogue.table(parts)
+        if table.is_delta:
+            if values:
+                partitions.require_partitioned(table)
+            DeltaTable(catalogue.spark, table).delete()
+            return
         fixed = inserting.fixed_values(table, values, context.dialect)
         partitions.truncate(table, inserting.spec_of(table, fixed, catalogue.spark))
 

@@ -17,6 +17,7 @@ from etlantic.io.files.options import file_error
 from etlantic.pyspark.catalogue import Catalogue, already_exists
 from etlantic.pyspark.warehouse import folders, hive_text, inserting
 from etlantic.pyspark.warehouse.definitions import (
+    DELTA,
     HIVE_TEXT,
     TableColumn,
     TableDefinition,
@@ -36,6 +37,10 @@ def create(
 ) -> None:
     """`if_present` is error, ignore or overwrite. Without columns, the table has those of `rows` or of its files."""
     metastore = catalogue.metastore
+    names_a_path = len(parts) == 2 and parts[0].lower() == DELTA and DELTA not in metastore.databases
+    if names_a_path and format_named(definition.format) == DELTA:
+        _create_at_path(catalogue, parts[1], definition, rows, if_present)
+        return
     with metastore.changing():
         home, name = catalogue.database(parts[:-1]), storable(parts[-1].lower())
         earlier = home.entries.get(name) or catalogue.outside(parts)
@@ -43,15 +48,21 @@ def create(
             return
         if earlier is not None and not (if_present == "overwrite" and isinstance(earlier, StoredTable)):
             raise already_exists(name)
-        definition = _with_storage(definition, metastore.location_of(home))
+        definition = with_storage(definition, metastore.location_of(home))
+        is_delta = definition.format == DELTA
         if rows is not None:
             definition = attrs.evolve(definition, columns=columns_of(rows))
-        elif not definition.columns:
+        elif not (definition.columns or (is_delta and definition.location)):
             definition = _from_files(catalogue, definition)
-        table = metastore.table_in(home, name, checked(catalogue, definition))
+        table = metastore.table_in(home, name, checked(catalogue, definition) if definition.columns else definition)
         replaced = earlier.location if isinstance(earlier, StoredTable) and not earlier.is_external else None
         _claim_folder(table, replaced, writes=rows is not None, overwrites=if_present == "overwrite")
-        if rows is not None:
+        if is_delta:
+            from etlantic.pyspark.warehouse import delta_tables
+
+            delta_tables.create(catalogue.spark, definition, table.location, rows, replaces=if_present == "overwrite")
+            table.follow_log()
+        elif rows is not None:
             inserting.fill(table, rows)
         elif not table.is_external:
             if replaced:
@@ -60,6 +71,19 @@ def create(
         metastore.put(home, table)
         if replaced and not PurePath(os.path.realpath(table.location)).is_relative_to(os.path.realpath(replaced)):
             folders.remove(replaced)
+
+
+def _create_at_path(
+    catalogue: Catalogue, path: str, definition: TableDefinition, rows: Frame | None, if_present: str
+) -> None:
+    """A Delta table that is named by its path, and so is in no database."""
+    from etlantic.pyspark.warehouse import delta_tables
+
+    if (table := StoredTable.delta_at(path)).definition.columns and if_present != "overwrite":
+        if if_present == "ignore":
+            return
+        raise already_exists(path)
+    delta_tables.create(catalogue.spark, definition, table.location, rows, replaces=if_present == "overwrite")
 
 
 def _claim_folder(table: StoredTable, replaced: str | None, *, writes: bool, overwrites: bool) -> None:
@@ -80,7 +104,7 @@ def columns_of(frame: Frame) -> list[TableColumn]:
     return list(map(TableColumn.of, frame._struct_type()))
 
 
-def _with_storage(definition: TableDefinition, database_location: str) -> TableDefinition:
+def with_storage(definition: TableDefinition, database_location: str) -> TableDefinition:
     options, format = dict(definition.options), format_named(definition.format)
     given = {key.lower(): key for key in options}
     path = options.pop(given["path"]) if "path" in given else None
@@ -91,7 +115,7 @@ def _with_storage(definition: TableDefinition, database_location: str) -> TableD
     if (is_hive := is_hive or definition.is_hive) and format not in ("parquet", "orc", HIVE_TEXT):
         message = f"A Hive table stored as {format[:80]!r} is not supported. Store it as PARQUET or ORC."
         raise EtlanticError(Code.UNSUPPORTED_NAME, message)
-    if not is_hive:
+    if not is_hive and format != DELTA:
         require_format(format, READING)
     location = (chosen := path or definition.location) and folders.resolved(chosen, database_location)
     return attrs.evolve(definition, format=format, is_hive=is_hive, options=options, location=location)
@@ -105,7 +129,7 @@ def _from_files(catalogue: Catalogue, definition: TableDefinition) -> TableDefin
 
 
 def checked(catalogue: Catalogue, definition: TableDefinition) -> TableDefinition:
-    """As in Spark, the columns that a table is partitioned by come last."""
+    """As in Spark, the columns that a table is partitioned by come last, unless it is a Delta table."""
     require_distinct_names([column.name for column in definition.columns])
     require_distinct_names(definition.partitioned_by)
     by_name = {column.name.lower(): column for column in definition.columns}
@@ -128,5 +152,7 @@ def checked(catalogue: Catalogue, definition: TableDefinition) -> TableDefinitio
     if definition.format == HIVE_TEXT:
         hive_text.check(definition, list(by_name.values()))
     require_storable(definition.format, [column.type for column in by_name.values()])
+    if definition.format == DELTA:
+        return attrs.evolve(definition, partitioned_by=[key.name for key in keys])
     reading(catalogue.spark, definition, [])
     return attrs.evolve(definition, columns=[*by_name.values(), *keys], partitioned_by=[key.name for key in keys])

@@ -17,7 +17,7 @@ from etlantic.types.model import DataType
 from etlantic.types.parsing import parse_type
 from etlantic.types.spark import StructField, to_spark_type
 
-HIVE_TEXT = "textfile"
+HIVE_TEXT, DELTA = "textfile", "delta"
 # The `key=value` folders of one partition.
 Partition = tuple[str, ...]
 
@@ -92,8 +92,7 @@ class TableDefinition:
 
     @property
     def partition_columns(self) -> Sequence[TableColumn]:
-        """They come last."""
-        return self.columns[len(self.columns) - len(self.partitioned_by) :]
+        return [column for key in self.partitioned_by for column in self.columns if column.name == key]
 
 
 @attrs.frozen(kw_only=True)

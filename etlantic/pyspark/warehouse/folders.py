@@ -13,7 +13,7 @@ from etlantic.io.files import hive
 from etlantic.io.files.filesystems import storage_errors
 from etlantic.io.files.options import File, file_error, os_errors
 from etlantic.io.files.reading.listing import Found, list_files
-from etlantic.io.files.reading.stores import store_of
+from etlantic.io.files.reading.volumes import volume_of
 from etlantic.pyspark.warehouse.definitions import Partition
 
 
@@ -51,8 +51,8 @@ def local(location: str) -> Path:
 def exists(location: str) -> bool:
     file = File(location)
     with storage_errors(file, "read") if file.is_remote else os_errors(location, "read"):
-        store = store_of(file)
-        return store.entry(store.path) is not None
+        volume = volume_of(file)
+        return volume.entry(volume.path) is not None
 
 
 def _files(location: str) -> Sequence[Found]:
@@ -60,7 +60,7 @@ def _files(location: str) -> Sequence[Found]:
         return []
     file = File(location)
     with storage_errors(file, "read") if file.is_remote else os_errors(location, "read"):
-        return list_files(store_of(file), file).files
+        return list_files(volume_of(file), file).files
 
 
 def stamps(location: str) -> list[tuple[object, ...]]:

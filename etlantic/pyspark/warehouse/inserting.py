@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
+from operator import and_
 from typing import Any
 
 from etlantic import functions as F
@@ -56,6 +58,9 @@ def insert(
     partitions that get new rows. With `by_name`, struct fields too are matched by their names.
     """
     stored, keys = as_stored(table, rows, names, fixed, by_name=by_name), table.definition.partitioned_by
+    if table.is_delta:
+        _insert_into_delta(table, stored, fixed or {}, overwrite, options or {})
+        return
     spec = spec_of(table, fixed or {}, rows.sparkSession)
     is_one_partition = bool(keys) and len(spec) == len(keys)
     replaces_all = overwrite is not None and not spec and (overwrite == "static" or not keys)
@@ -69,6 +74,15 @@ def insert(
     partitions.drop(table, stale - written, with_files=True)
     if is_one_partition:
         partitions.add(table, partitions.named(table, spec))
+
+
+def _insert_into_delta(table: StoredTable, rows: Frame, fixed: Fixed, overwrite: str | None, options: Options) -> None:
+    from etlantic.pyspark.delta_lake.writing import DeltaWrite
+
+    same = [F.col(t.quote_name(key.name)).eqNullSafe(Column(s.Resolved(value, ""))) for key, value in fixed.items()]
+    is_fixed = same and (overwrite == "static" or len(same) == len(table.definition.partitioned_by))
+    mode, options = "overwrite" if overwrite else "append", {**options, "partitionoverwritemode": overwrite or "static"}
+    DeltaWrite(rows.sparkSession, rows, mode, (), options, reduce(and_, same) if is_fixed else None).to(table.location)
 
 
 def fill(table: StoredTable, rows: Frame) -> None:
@@ -112,6 +126,22 @@ def as_stored(
             value = _checked(column, value, Scope(rows._relation, dialect))
         columns.append((Field.of(column.name, value), value))
     return rows._with(relations.project(rows._relation, columns))
+
+
+def with_limits(table: StoredTable, rows: Frame) -> Frame:
+    """`rows`, whichever columns they have, held to the table's greatest lengths and with its defaults."""
+    known, scope = (
+        {column.name.lower(): column for column in table.definition.columns},
+        Scope(rows._relation, rows._dialect),
+    )
+    values: list[tuple[str, Expr]] = []
+    for field in rows._relation.schema:
+        column = known.pop(field.name.lower(), None)
+        values.append(
+            (field.name, _checked(column, field.ref, scope) if column and field.type is t.String else field.ref)
+        )
+    values += [(column.name, default_of(column, rows._dialect)) for column in known.values() if column.default]
+    return rows._with(relations.project(rows._relation, [(Field.of(name, value), value) for name, value in values]))
 
 
 def targets_of(table: StoredTable, names: Sequence[str] | None, fixed: Fixed) -> list[TableColumn]:

@@ -17,6 +17,9 @@ Spec = Mapping[int, str | None]
 
 
 def require_partitioned(table: StoredTable) -> None:
+    if table.is_delta:
+        message = f"The Delta table {table.name!r} keeps its partitions in its log. Query or delete its rows instead."
+        raise EtlanticError(Code.UNSUPPORTED_NAME, message)
     if not table.definition.partitioned_by:
         raise EtlanticError(Code.BAD_ARGUMENT, f"The table {table.name!r} is not partitioned. Name one that is.")
 
@@ -30,6 +33,7 @@ def matching(table: StoredTable, spec: Spec) -> set[Partition]:
 
 
 def named(table: StoredTable, spec: Spec) -> Partition:
+    require_partitioned(table)
     if len(spec) != len(keys := table.definition.partitioned_by):
         raise EtlanticError(Code.BAD_ARGUMENT, f"A partition of {table.name!r} needs a value for {', '.join(keys)}.")
     return tuple(hive.folder_name(key, spec[at]) for at, key in enumerate(keys))

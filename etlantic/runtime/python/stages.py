@@ -9,6 +9,7 @@ from functools import cache, partial
 import attrs
 
 from etlantic.analysis import relations
+from etlantic.analysis.provenance import port_read
 from etlantic.catalog.families.windows import ROW_POSITION
 from etlantic.catalog.terms import TRUE
 from etlantic.errors import Code, EtlanticError
@@ -139,7 +140,7 @@ class StagedFrame:
 
 
 def _ports(relation: r.Relation) -> list[str]:
-    return [step.port for step in r.steps([relation]) if isinstance(step, r.Source)]
+    return [port_read(step) for step in r.steps([relation]) if isinstance(step, r.Source)]
 
 
 def _work_of(step: PythonCalls | PythonMap, given: Schema, zone: str) -> tuple[list[str], Work]:

@@ -105,9 +105,8 @@ def _source(cursor: Cursor) -> c.Rows:
     else:
         rows = c.Table(at, cursor.dotted_name())
         if cursor.peek(1) == "AS" and cursor.peek(2) == "OF":
-            raise cursor.error(
-                Code.UNSUPPORTED_NAME, f"{cursor.peek()} AS OF is not supported: a table has one version."
-            )
+            advice = "Read a Delta table with the option versionAsOf or timestampAsOf."
+            raise cursor.error(Code.UNSUPPORTED_NAME, f"{cursor.peek()} AS OF is not supported. {advice}")
     return c.then(rows, *read_sample(cursor), *table_alias(cursor))
 
 

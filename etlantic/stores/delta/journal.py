@@ -8,48 +8,31 @@ run's number, so the next run finishes those that are left, and makes none twice
 from __future__ import annotations
 
 import json
-import time
 import uuid
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
 import deltalake
 import pyarrow as pa
 from deltalake.exceptions import DeltaError
-from deltalake.transaction import AddAction, CommitProperties, RemoveAction, Transaction, create_table_with_add_actions
+from deltalake.transaction import CommitProperties, Transaction
 
 from etlantic.backend import Code, EtlanticError, tables
+from etlantic.stores.delta.commits import LEDGER_SETTINGS, Change, files_of
 from etlantic.stores.delta.lake import Lake
-from etlantic.stores.delta.parts import Part
+from etlantic.stores.delta.parts import file_prefix
 
 _JOURNAL, _NOTES = f"{tables.LEDGER}.db/journal", f"{tables.LEDGER}.db/notes"
-_NO_ROWS = pa.schema([("nothing", pa.bool_())])
-
-
-@attrs.frozen
-class Change:
-    """One table's commit."""
-
-    folder: str
-    # The version that it was worked out from. None for a new table.
-    version: int | None
-    # As Delta's JSON.
-    schema: str
-    # Whether all the table's files go, which is how its schema can change.
-    overwrites: bool
-    added: Sequence[Part]
-    removed: Sequence[str]
+NO_ROWS = pa.schema([("nothing", pa.bool_())])
 
 
 class Journal:
     def __init__(self, lake: Lake) -> None:
-        self._lake, self._table = lake, lake.table(_JOURNAL) or _created(lake)
+        self._lake, self._table = lake, lake.table(_JOURNAL) or created(lake, _JOURNAL)
         self._application = f"etlantic-{self._table.metadata().id}"
         self._last = self._table.transaction_version(self._application) or 0
         self.run = f"{self._last + 1}-{uuid.uuid4().hex}"
-        self.file_names: Iterator[str] = (f"part-{self.run}-{number}.parquet" for number in count())
         self._is_decided = False
 
     def recover(self) -> None:
@@ -61,7 +44,7 @@ class Journal:
             else None
         )
         if f"{winner}.commit" in notes and (changes := self._read(f"{winner}.commit")) is not None:
-            self._finish(str(winner), [Change(**change) for change in changes])
+            self._finish(str(winner), [Change(**change) for change in changes], {})
         for run in {note.partition(".")[0] for note in notes} - {winner}:
             # In a bucket there is no lock, so a run with the next number may be at work.
             if not self._lake.is_remote or int(run.partition("-")[0]) <= self._last:
@@ -70,12 +53,15 @@ class Journal:
     def begin(self, folders: Sequence[str]) -> None:
         self._write(f"{self.run}.tables", folders)
 
-    def commit(self, changes: Sequence[Change]) -> None:
+    def commit(self, changes: Sequence[Change], opened: Mapping[str, deltalake.DeltaTable | None]) -> None:
+        """`opened` has the tables that the changes were worked out from, by folder."""
+        if not self._lake.is_latest(_JOURNAL, self._table):
+            raise tables.overtaken(self._lake.shown)
         self._write(f"{self.run}.commit", [attrs.asdict(change) for change in changes])
         # A commit that seems to fail may have been made, so from here on only the next run may clear up.
         self._is_decided = True
-        self._table.create_write_transaction([], "append", _NO_ROWS, commit_properties=self._properties(self.run))
-        self._finish(self.run, changes)
+        self._table.create_write_transaction([], "append", NO_ROWS, commit_properties=self._properties(self.run))
+        self._finish(self.run, changes, opened)
 
     def abandon(self) -> None:
         if not self._is_decided:
@@ -85,9 +71,11 @@ class Journal:
         number = Transaction(self._application, int(run.partition("-")[0]))
         return CommitProperties({"etlantic_run": run}, app_transactions=[number])
 
-    def _finish(self, run: str, changes: Sequence[Change]) -> None:
+    def _finish(self, run: str, changes: Sequence[Change], opened: Mapping[str, deltalake.DeltaTable | None]) -> None:
         for change in changes:
-            table = self._lake.table(change.folder)
+            table = opened.get(change.folder)
+            if not (table and self._lake.is_latest(change.folder, table)):
+                table = self._lake.table(change.folder)
             try:
                 if not self._has(table, run):
                     self._apply(table, change, run)
@@ -101,29 +89,21 @@ class Journal:
         return table is not None and (table.transaction_version(self._application) or 0) >= int(run.partition("-")[0])
 
     def _apply(self, table: deltalake.DeltaTable | None, change: Change, run: str) -> None:
-        schema, added = deltalake.Schema.from_json(change.schema), [AddAction(**part) for part in change.added]
-        if table is None:
-            # A table that was dropped meanwhile stays so.
-            if change.version is None:
-                uri = f"{self._lake.uri}/{change.folder}"
-                create_table_with_add_actions(uri, schema, added, commit_properties=self._properties(run))
+        # A table that was dropped meanwhile stays so.
+        if table is None and change.version is not None:
             return
-        if table.version() != change.version and (change.overwrites or not {*change.removed} <= files_of(table).keys()):
+        is_overtaken = table and table.version() != change.version
+        if table and is_overtaken and (change.overwrites or not {*change.removed} <= files_of(table)[0].keys()):
             raise EtlanticError(
                 Code.STORE_FAILED,
                 f"{self._lake.shown}: another program changed {change.folder!r} before an interrupted run was "
                 f"finished. Restore that table to version {change.version}, or remove it, and run again.",
             )
-        now = time.time_ns() // 10**6
-        removed = [] if change.overwrites else [RemoveAction(path, True, now) for path in change.removed]
-        mode = "overwrite" if change.overwrites else "append"
-        table.create_write_transaction([*added, *removed], mode, schema, commit_properties=self._properties(run))
+        change.apply(self._lake, table, self._properties(run))
 
     def _discard(self, run: str) -> None:
         for folder in self._read(f"{run}.tables") or ():
-            for name in self._lake.names_in(folder):
-                if name.startswith(f"part-{run}-"):
-                    self._lake.remove(folder, name)
+            self._lake.remove_named(folder, file_prefix(run))
         self._forget(run)
 
     def _forget(self, run: str) -> None:
@@ -146,17 +126,11 @@ class Journal:
             return None
 
 
-def files_of(table: deltalake.DeltaTable) -> dict[str, int | None]:
-    """The path of each file, as the log spells it, and the number of its rows if that is recorded."""
-    actions = pa.table(table.get_add_actions())
-    return dict(zip(actions["path"].to_pylist(), actions["num_records"].to_pylist(), strict=True)) if actions else {}
-
-
-def _created(lake: Lake) -> deltalake.DeltaTable:
-    lake.make(_JOURNAL)
+def created(lake: Lake, folder: str) -> deltalake.DeltaTable:
+    lake.make(folder)
     try:
-        return deltalake.DeltaTable.create(f"{lake.uri}/{_JOURNAL}", _NO_ROWS)
+        return deltalake.DeltaTable.create(lake.uri_of(folder), NO_ROWS, configuration=LEDGER_SETTINGS)
     except DeltaError:
-        if (others := lake.table(_JOURNAL)) is None:
+        if (others := lake.table(folder)) is None:
             raise
         return others

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 
 from etlantic.backend import Code, EtlanticError, Schema, missing_engine, tables
@@ -23,6 +23,8 @@ _SYSTEM_COLUMNS = ("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid")
 
 
 class PostgresStore(tables.Store):
+    has_outboxes = True
+
     def __init__(self, location: str) -> None:
         if "://" not in location:
             raise EtlanticError(Code.BAD_TABLE, "A Postgres store is a URI, such as postgresql://user@host/database.")
@@ -61,6 +63,15 @@ class PostgresStore(tables.Store):
                 if not any(opened.lock(f"table {identity}") for _ in tables.attempts()):
                     raise tables.busy(f"Table {identity!r} in {self.shown}")
             yield opened
+
+    @contextmanager
+    def exclusive(self, name: str, shown: str) -> Iterator[Callable[[], object]]:
+        with self._begun("ISOLATION LEVEL READ COMMITTED READ ONLY") as opened:
+            opened.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+            if not any(opened.lock(name) for _ in tables.attempts()):
+                raise tables.busy(shown)
+            # The lock lasts as long as the connection.
+            yield lambda: opened.execute("SELECT 1")
 
     @contextmanager
     def _begun(self, mode: str) -> Iterator[PostgresTables]:

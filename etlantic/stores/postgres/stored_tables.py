@@ -30,6 +30,8 @@ _INDEXES = f"""
 
 
 class PostgresTables(tables.SqlTables):
+    upserts_directly = True
+
     def __init__(self, connection: Any, shown: str, mode: str) -> None:
         self._connection, self._shown = connection, shown
         self._theirs: dict[tables.TableName, dict[str, str]] = {}
@@ -71,7 +73,10 @@ class PostgresTables(tables.SqlTables):
         return f'(CAST({value} AS text) COLLATE "C")' if of is t.String else value
 
     def filled(self, name: str) -> None:
+        # A small sample tells the planner enough, in a tenth of the time.
+        self.execute("SET LOCAL default_statistics_target = 10")
         self.execute(f"ANALYZE {self.reference(self.temporary(name))}")
+        self.execute("SET LOCAL default_statistics_target TO DEFAULT")
 
     def lock(self, name: str, *, waits: bool = False) -> bool:
         """It lasts until the transaction ends, also if this process is killed."""

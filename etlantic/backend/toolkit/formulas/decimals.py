@@ -76,8 +76,9 @@ def add(a: Term, b: Term, left: Decimal, right: Decimal, result: Decimal, sign: 
     def aligned(x: Term, y: Term) -> Term:
         return x * _ten_to(finest - left.scale) + y * _ten_to(finest - right.scale)
 
-    if max(left.whole_digits, right.whole_digits) + finest < result.precision:
-        return aligned(x, y).scaled(result)
+    whole_digits = max(left.whole_digits, right.whole_digits)
+    if whole_digits + finest < MAX_PRECISION and whole_digits < result.whole_digits:
+        return rounded(aligned(x, y), finest - result.scale, "half_up").scaled(result)
 
     def in_parts(x: Term, y: Term) -> Term:
         coarsest = min(left.scale, right.scale, result.scale)

@@ -216,9 +216,11 @@ def _nearest(value: Term, scale: int, mode: str) -> tuple[Term, Term]:
     A short tie is the shortest numeral of the double nearest to it, so comparing doubles compares their digits.
     """
     below = _times_ten(value, scale).floor()
-    tie = _times_ten(below + 0.5, -scale)
+    middle = below + 0.5
+    tie = _times_ten(middle, -scale)
     tie_goes_up = value > 0.0 if mode == "half_up" else (below * 0.5).floor() * 2.0 < below
-    return below + ((value > tie) | (value.equals(tie) & tie_goes_up)).to(Float64), abs(below) < _SHORT
+    # Coming from the middle, a zero has no sign.
+    return middle + choose((value > tie) | (value.equals(tie) & tie_goes_up), 0.5, -0.5), abs(below) < _SHORT
 
 
 def _times_ten(value: Term, power: int) -> Term:

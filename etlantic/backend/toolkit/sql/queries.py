@@ -15,10 +15,11 @@ from etlantic.catalog.terms import TRUE
 from etlantic.interface.lowering import Staged, refusal
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import ColumnId, Expr, columns_read
+from etlantic.ir.nodes import plan_node
 from etlantic.types.model import Int32
 
 
-@attrs.frozen
+@plan_node
 class Query:
     """A SELECT, kept in pieces so that the next step can join it instead of wrapping it."""
 
@@ -98,9 +99,13 @@ class QueryBuilder:
         return attrs.evolve(query, columns=", ".join(columns), weight=query.weight + depth)
 
     def layered(self, query: Query, staged: Staged[str]) -> Query:
-        for layer in staged.layers:
+        for number, layer in enumerate(staged.layers, 1):
             computed = (f"{value} AS {name}" for name, value in layer.computed.items())
-            query = self.select(query, [*layer.keep, *computed], layer.depth + 1)
+            query = self.after_layer(number, self.select(query, [*layer.keep, *computed], layer.depth + 1))
+        return query
+
+    def after_layer(self, number: int, query: Query) -> Query:
+        """For an engine that must not take too many layers in one piece."""
         return query
 
     def sort_terms(self, keys: Sequence[r.SortKey], qualifier: str = "") -> str:

@@ -2,13 +2,15 @@
 
 from etlantic.backend.toolkit.tables.database import Database, quote
 from etlantic.backend.toolkit.tables.holding import held_columns
+from etlantic.backend.toolkit.tables.pieces import joined
 from etlantic.backend.toolkit.tables.sql_tables import SqlTables
-from etlantic.backend.toolkit.tables.waiting import attempts, busy, failed, overtaken
+from etlantic.backend.toolkit.tables.waiting import attempts, busy, failed, locked_file, overtaken
 from etlantic.interface.store import (
     HISTORY,
     LEDGER,
     Counts,
     Description,
+    EngineTransaction,
     Load,
     Selection,
     Snapshot,
@@ -23,6 +25,7 @@ __all__ = [
     "Counts",
     "Database",
     "Description",
+    "EngineTransaction",
     "Load",
     "Selection",
     "Snapshot",
@@ -34,6 +37,8 @@ __all__ = [
     "busy",
     "failed",
     "held_columns",
+    "joined",
+    "locked_file",
     "overtaken",
     "quote",
 ]

@@ -1,4 +1,4 @@
-"""Works out what a load would change, in temporary tables, without changing anything.
+"""Works out what a load would change, in temporary tables.
 
 There, a load's columns are named by their positions. `IS DISTINCT FROM` decides what has changed, so that null equals
 null, and NaN equals NaN.
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # The column that says "insert", "update" or "delete".
 CHANGE = "change"
+# The alias of the stored table itself, whose columns have their own names.
+_TARGET = "target"
 
 
 class Changes:
@@ -30,8 +32,10 @@ class Changes:
         self.names = [column_name(position) for position in range(len(load.columns))]
         self._name_of = dict(zip(load.columns.names, self.names, strict=True))
         self._keys = [self._name_of[name] for name in load.key]
+        self._own_name = {ours: quote(theirs) for theirs, ours in self._name_of.items()}
+        self._target, self._nulls_match = target, False
         self._all = ", ".join(self.names)
-        renamed = ", ".join(f"{quote(theirs)} AS {ours}" for theirs, ours in self._name_of.items())
+        renamed = ", ".join(f"{theirs} AS {ours}" for ours, theirs in self._own_name.items())
         self._stored = f"(SELECT {renamed} FROM {target}{' WHERE is_current' if load.kind == 'scd2' else ''})"
 
     def stage(self, pieces: Iterable[pa.Table]) -> int:
@@ -58,15 +62,40 @@ class Changes:
         if not (self._rows or deletes_absent):
             return Counts()
         query = self._changed_groups if self._load.kind == "tracked" else self._changed_rows
-        is_null = " OR ".join(f"{key} IS NULL" for key in self._keys)
-        null_keys = self._count(f"{self.staged} WHERE {is_null}")
-        if null_keys and self._load.kind != "tracked":
-            raise self._bad_key(f"is null in {null_keys:,} of the rows. Filter or route them")
+        null_keys = self._null_keys()
         # Plain equality can use an index.
         self._nulls_match = self._load.kind == "tracked" and (deletes_absent or null_keys > 0)
-        self.found = self._filled("etlantic_changes", query(deletes_absent))
+        if self._database.execute(f"SELECT 1 FROM {self._stored} AS t LIMIT 1"):
+            self.found = self._filled("etlantic_changes", query(deletes_absent))
+        else:
+            # A first load only inserts, so its rows need no second copy.
+            self._stored = f"(SELECT * FROM {self._stored} AS t WHERE false)"
+            self.found = self._create("etlantic_changes", f"AS {query(False)}", "VIEW")
         found = dict(self._database.execute(f"SELECT {CHANGE}, count(*) FROM {self.found} GROUP BY 1"))
         return Counts(self._rows, *(found.get(change, 0) for change in ("insert", "update", "delete")))
+
+    def upsert(self) -> Counts:
+        """Applies a merge that deletes nothing, in statements that count their own rows and need no `found`."""
+        self._null_keys()
+        arriving, target = f"{self._one_row_for_each_key()} AS s", f"{self._target} AS {_TARGET}"
+        matches, keys, updated, used = self._same_keys("s", _TARGET), ", ".join(self._of("s", self._keys)), 0, 0
+        if len(self.names) > len(self._keys):
+            applies = f"{matches} AND {self._differ('s', _TARGET)} AND {self._is_not_older(_TARGET)}"
+            update = f"UPDATE {target} SET {self.assignments('s')} FROM {arriving} WHERE {applies} RETURNING {keys}"
+            # The stored rows may repeat a key.
+            counts = f"SELECT count(*), count(DISTINCT ({keys})) FROM s"
+            ((updated, used),) = self._database.execute(f"WITH s AS ({update}) {counts}")
+        if used == self._rows:
+            return Counts(self._rows, updated=updated)
+        absent = f"SELECT {self._all} FROM {arriving} WHERE NOT EXISTS (SELECT 1 FROM {target} WHERE {matches})"
+        insert = f"INSERT INTO {self._target} ({', '.join(self._own_name.values())}) {absent} RETURNING 1"
+        ((inserted,),) = self._database.execute(f"WITH w AS ({insert}) SELECT count(*) FROM w")
+        return Counts(self._rows, inserted, updated)
+
+    def assignments(self, rows: str) -> str:
+        """What an update sets, from the alias of the staged or found rows."""
+        values = [f"{theirs} = {rows}.{ours}" for ours, theirs in self._own_name.items() if ours not in self._keys]
+        return ", ".join([*values, *(f"{quote(name)} = NULL" for name in self._load.dropped)])
 
     def matches(self, table: str, changes: str) -> str:
         """Whether a row of the stored table and one of `found` have the same key. Both are aliases."""
@@ -74,16 +103,13 @@ class Changes:
 
     def discard(self) -> None:
         while self._made:
-            self._database.execute(f"DROP TABLE {self._made.pop()}")
+            self._database.execute(f"DROP {self._made.pop()}")
 
     def _changed_rows(self, deletes_absent: bool) -> str:
         load, arriving = self._load, self._one_row_for_each_key()
         is_new = f"t.{self._keys[0]} IS NULL"
         is_deleted = f"coalesce(s.{self._name_of[load.deleted_when]}, false)" if load.deleted_when else "false"
-        applies = f"({is_deleted} OR {self._differ('s', 't')})"
-        if load.latest_by and not load.overrules_later:
-            new, old = self._lateness("s"), self._lateness("t")
-            applies += f" AND coalesce({new} >= {old}, {old} IS NULL)"
+        applies = f"({is_deleted} OR {self._differ('s', 't')}) AND {self._is_not_older('t')}"
         query = f"""
             SELECT {", ".join(self._of("s", self.names))},
                 CASE WHEN {is_new} THEN 'insert' WHEN {is_deleted} THEN 'delete' ELSE 'update' END AS {CHANGE}
@@ -93,6 +119,18 @@ class Changes:
             SELECT {self._all}, 'delete' FROM {self._stored} AS t
             WHERE NOT EXISTS (SELECT 1 FROM {self.staged} AS s WHERE {self._same_keys("s", "t")})"""
         return f"{query} UNION ALL {absent}" if deletes_absent else query
+
+    def _is_not_older(self, stored: str) -> str:
+        if self._load.latest_by in (None, *self._load.key) or self._load.overrules_later:
+            return "true"
+        new, old = self._lateness("s"), self._lateness(stored)
+        return f"coalesce({new} >= {old}, {old} IS NULL)"
+
+    def _null_keys(self) -> int:
+        count = self._count(f"{self.staged} WHERE {' OR '.join(f'{key} IS NULL' for key in self._keys)}")
+        if count and self._load.kind != "tracked":
+            raise self._bad_key(f"is null in {count:,} of the rows. Filter or route them")
+        return count
 
     def _one_row_for_each_key(self) -> str:
         load, keys = self._load, ", ".join(self._keys)
@@ -106,8 +144,17 @@ class Changes:
         latest = self._filled("etlantic_latest", f"SELECT * FROM ({ranked}) AS s WHERE place = 1")
         pairs = f"{latest} AS s JOIN {latest} AS t ON {self._same_keys('s', 't')} AND s.n = 1 AND t.n > 1"
         if self._count(f"{pairs} WHERE {self._differ('s', 't')}"):
-            raise self._bad_key(f"repeats in rows that differ and tie on {load.latest_by!r}. Keep one of them")
+            if load.latest_by in load.key:
+                raise self._bad_key("repeats in rows that differ. Name the column that decides, as latest_by=")
+            raise self._bad_key(f"repeats in rows that differ and tie on {load.latest_by!r}. {self._advice(pairs)}")
         return f"(SELECT {self._all} FROM {latest} WHERE n = 1)"
+
+    def _advice(self, pairs: str) -> str:
+        """Names the columns in which tied rows differ."""
+        counts = ", ".join(f"count(CASE WHEN s.{name} IS DISTINCT FROM t.{name} THEN 1 END)" for name in self.names)
+        (found,) = self._database.execute(f"SELECT {counts} FROM {pairs}")
+        columns = [repr(name) for name, count in zip(self._load.columns.names, found, strict=True) if count]
+        return f"They differ in {', '.join(columns[:5])}. Keep one of them, as with dropDuplicates"
 
     def _changed_groups(self, deletes_absent: bool) -> str:
         def among(rows: str, groups: str) -> str:
@@ -135,25 +182,25 @@ class Changes:
         return " AND ".join(map(same, left, right, types))
 
     def _differ(self, left: str, right: str) -> str:
-        tests = [f"{left}.{name} IS DISTINCT FROM {right}.{name}" for name in self.names if name not in self._keys]
-        return _any(tests)
+        values = [name for name in self.names if name not in self._keys]
+        return _any(list(map("{} IS DISTINCT FROM {}".format, self._of(left, values), self._of(right, values))))
 
     def _lateness(self, alias: str) -> str:
         name = self._load.latest_by
         assert name is not None
-        return self._database.in_binary_order(f"{alias}.{self._name_of[name]}", self._load.columns[name].type)
+        return self._database.in_binary_order(self._of(alias, [self._name_of[name]])[0], self._load.columns[name].type)
 
-    @staticmethod
-    def _of(alias: str, names: list[str]) -> list[str]:
-        return [f"{alias}.{name}" for name in names]
+    def _of(self, alias: str, names: list[str]) -> list[str]:
+        return [f"{alias}.{self._own_name[name] if alias == _TARGET else name}" for name in names]
 
     def _count(self, source: str) -> int:
         return int(self._database.execute(f"SELECT count(*) FROM {source}")[0][0])
 
-    def _create(self, name: str, definition: str) -> str:
-        self._database.execute(f"CREATE TEMPORARY TABLE {name} {definition}")
-        self._made.append(self._database.reference(self._database.temporary(name)))
-        return self._made[-1]
+    def _create(self, name: str, definition: str, what: str = "TABLE") -> str:
+        self._database.execute(f"CREATE TEMPORARY {what} {name} {definition}")
+        made = self._database.reference(self._database.temporary(name))
+        self._made.append(f"{what} {made}")
+        return made
 
     def _filled(self, name: str, query: str) -> str:
         table = self._create(name, f"AS {query}")

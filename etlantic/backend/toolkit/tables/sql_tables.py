@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from etlantic.backend.toolkit.tables.capturing import capture
 from etlantic.backend.toolkit.tables.changes import CHANGE, Changes
 from etlantic.backend.toolkit.tables.database import Database, quote
 from etlantic.interface.store import Counts, Load, Selection, TableName, Transaction
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
 
 class SqlTables(Database, Transaction):
     """A subclass adds what `Database` asks for, with `describe`, `read` and `commit`."""
+
+    # Whether a plain merge should skip the table of changes. It takes `WITH ... (UPDATE ... RETURNING)` to count rows.
+    upserts_directly = False
 
     def create_schema(self, table: TableName) -> None:
         """Makes sure that the schema of `table` exists."""
@@ -38,6 +42,10 @@ class SqlTables(Database, Transaction):
     def drop(self, table: TableName) -> None:
         self.execute(f"DROP TABLE {self.reference(table)}")
 
+    def updates_in_place(self, load: Load) -> bool:
+        """False has `merge` delete a changed row and insert it again."""
+        return True
+
     def where(self, selection: Selection) -> tuple[str, list[Any]]:
         """The clause that selects rows, with its values."""
         values: list[Any] = list(selection.equal.values())
@@ -47,20 +55,34 @@ class SqlTables(Database, Transaction):
             values.append(lowest)
             column = self.in_binary_order(quote(name), selection.columns[name].type)
             tests.append(f"({column} >= ${len(values)} OR {quote(name)} IS NULL)")
+        if selection.until:
+            values.append(selection.until[1])
+            tests.append(f"{quote(selection.until[0])} < ${len(values)}")
         return f" WHERE {' AND '.join(tests)}" if tests else "", values
 
     def load(self, load: Load, pieces: Iterable[pa.Table]) -> Counts:
-        target = self.reference(load.table)
-        if load.kind == "append" or (load.kind == "table" and not self.execute(f"SELECT 1 FROM {target} LIMIT 1")):
+        if load.kind == "append" or (load.kind == "table" and not self._has_rows(load.table)):
             rows = self.insert(load.table, load.columns, pieces)
             return Counts(rows, inserted=rows)
-        changes = Changes(self, load, target)
+        changes = Changes(self, load, self.reference(load.table))
         changes.stage(pieces)
+        only_upserts = load.kind == "merge" and load.deletes_absent == "never" and not load.deleted_when
+        # An empty table has no index yet, which an insert that looks into it would need.
+        is_direct = self.upserts_directly and only_upserts and not load.capture and self._has_rows(load.table)
+        counts = changes.upsert() if is_direct else self._find_and_apply(load, changes)
+        changes.discard()
+        return counts
+
+    def _has_rows(self, table: TableName) -> bool:
+        return bool(self.execute(f"SELECT 1 FROM {self.reference(table)} LIMIT 1"))
+
+    def _find_and_apply(self, load: Load, changes: Changes) -> Counts:
         counts = changes.of_whole_table() if load.kind == "table" else changes.by_key()
         if counts.changed:
+            if load.capture:
+                capture(self, self, load, changes, counts)
             apply = {"table": self._replace, "scd2": self._add_versions}.get(load.kind, self._change_rows)
             apply(load, changes, counts)
-        changes.discard()
         return counts
 
     def _replace(self, load: Load, changes: Changes, counts: Counts) -> None:
@@ -69,17 +91,16 @@ class SqlTables(Database, Transaction):
 
     def _change_rows(self, load: Load, changes: Changes, counts: Counts) -> None:
         target, matches = self.reference(load.table), changes.matches("t", "c")
-        if counts.deleted:
-            deleted = f"SELECT 1 FROM {changes.found} AS c WHERE c.{CHANGE} = 'delete' AND {matches}"
+        in_place = counts.updated and self.updates_in_place(load)
+        replaced = ", 'update'" if counts.updated and not in_place else ""
+        if counts.deleted or replaced:
+            deleted = f"SELECT 1 FROM {changes.found} AS c WHERE c.{CHANGE} IN ('delete'{replaced}) AND {matches}"
             self.execute(f"DELETE FROM {target} AS t WHERE EXISTS ({deleted})")
-        if counts.updated:
-            pairs = zip(load.columns.names, changes.names, strict=True)
-            values = ", ".join(f"{quote(theirs)} = c.{ours}" for theirs, ours in pairs if theirs not in load.key)
-            values += "".join(f", {quote(name)} = NULL" for name in load.dropped)
+        if in_place:
             updated = f"{changes.found} AS c WHERE c.{CHANGE} = 'update' AND {matches}"
-            self.execute(f"UPDATE {target} AS t SET {values} FROM {updated}")
-        if counts.inserted:
-            self._add(load, changes, f"{changes.found} WHERE {CHANGE} = 'insert'")
+            self.execute(f"UPDATE {target} AS t SET {changes.assignments('c')} FROM {updated}")
+        if counts.inserted or replaced:
+            self._add(load, changes, f"{changes.found} WHERE {CHANGE} IN ('insert'{replaced})")
 
     def _add_versions(self, load: Load, changes: Changes, counts: Counts) -> None:
         if counts.updated or counts.deleted:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from etlantic.errors import Code, EtlanticError
@@ -28,6 +29,27 @@ def attempts() -> Iterator[None]:
         time.sleep(min(pause, left))
         pause = min(pause * 2, 0.25)
         yield
+
+
+@contextmanager
+def locked_file(path: str, shown: str) -> Iterator[Callable[[], None]]:
+    """What `Store.exclusive` gives, for a store on a disk. The system lets go of it if the process is killed."""
+    import filelock
+
+    lock = filelock.FileLock(path)
+    for _ in attempts():
+        try:
+            with suppress(filelock.Timeout):
+                lock.acquire(blocking=False)
+                break
+        except OSError as failure:
+            failed(shown, f"its lock file cannot be made ({failure.strerror})", failure)
+    else:
+        raise busy(shown)
+    try:
+        yield lambda: None
+    finally:
+        lock.release()
 
 
 def busy(store: str) -> EtlanticError:

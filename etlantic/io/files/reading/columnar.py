@@ -12,7 +12,6 @@ import pyarrow as pa
 from etlantic.interface.files import Abilities, Scan
 from etlantic.io.conversion import BadValue
 from etlantic.io.files.options import file_error, os_errors
-from etlantic.io.files.parallel import in_order
 from etlantic.io.files.reading.ipc_file import IpcFile
 from etlantic.io.files.reading.locate import Located
 from etlantic.io.files.reading.parquet_file import ParquetFile
@@ -32,6 +31,8 @@ from etlantic.types.arrow import to_arrow_type
 from etlantic.types.promotion import widens
 from etlantic.types.values import Misfit
 
+# A footer takes 40 KB or more in memory, so those of further small files are not kept.
+_WHOLE_FILES = 250
 _DAMAGED = "its data is damaged. Copy or export it again"
 
 
@@ -41,16 +42,19 @@ class ColumnarFiles(Reader):
         self._located = located
         self._declared = {field.name: field for field in request.contract or ()}
         self._keys = set(located.keys)
-        self._files = list(in_order(self._opened, range(len(self._shown))))
-        first = self._files[0]
+        self._shrunk: set[int] = set()
+        first = self._opened(0)
         self.first_names: list[str] = first.schema.names
         self.first_footer: dict[bytes, bytes] = (first.footer.metadata or {}) if isinstance(first, ParquetFile) else {}
+        # What the shrunk files ask of a reader of every column that may be wanted.
+        self._shrunk_traits: set[str] = set()
+        self._files = [first]
         # The files that stand for the others: the first, and each that differs from it.
-        self._distinct = {
-            at: file
-            for at, file in enumerate(self._files)
-            if not at or not file.is_laid_out_like(first) or file.ranges.keys() != first.ranges.keys()
-        }
+        self._distinct = {0: first}
+        for at, (file, is_alike) in enumerate(self._others(first), 1):
+            self._files.append(file)
+            if not is_alike:
+                self._distinct[at] = file
         self.unreadable: dict[str, str] = {}
         # By column, the value for the rows of a file that lacks it.
         self._fillers: dict[str, object] = {}
@@ -67,6 +71,26 @@ class ColumnarFiles(Reader):
                 raise
             problem = "it is encrypted. Decrypt it first" if "crypt" in str(failure).lower() else problem
             raise file_error(self._shown[position], problem) from None
+        finally:
+            if position in self._shrunk:
+                self._files[position].shrink(self._files[0])
+
+    def _others(self, first: StoredFile) -> Iterator[tuple[StoredFile, bool]]:
+        """The files after the first, and whether each is like it."""
+        wanted = {*self._declared, *map(state_column, self._declared)}
+        positions = [at for at, name in enumerate(first.schema.names) if not wanted or name in wanted]
+        traits_of = first.file_traits(positions) if len(self._shown) > _WHOLE_FILES else None
+
+        # The lease has just read these footers, so threads would only fight over the GIL.
+        for at in range(1, len(self._shown)):
+            file = self._opened(at)
+            is_alike = file.is_laid_out_like(first) and file.ranges.keys() == first.ranges.keys()
+            if traits_of and is_alike and at >= _WHOLE_FILES and file.is_small:
+                with self._reading(at, _DAMAGED):
+                    self._shrunk_traits |= traits_of(file)
+                file.shrink(first)
+                self._shrunk.add(at)
+            yield file, is_alike
 
     def _opened(self, position: int) -> StoredFile:
         kind, name = (ParquetFile, "Parquet") if self._format == "parquet" else (IpcFile, "Arrow IPC")
@@ -147,15 +171,17 @@ class ColumnarFiles(Reader):
         positions = [first.schema.get_field_index(name) for name in names]
         if not self._are_within(abilities, traits, positions):
             return None
-        footers = [file.footer for file in self._files if isinstance(file, ParquetFile)]
-        is_small = sum(footer.num_rows for footer in footers) <= BATCH_ROWS
+        parquets = [file for file in self._files if isinstance(file, ParquetFile)]
+        is_small = sum(file.stated_rows for file in parquets) <= BATCH_ROWS
         # Engines fail on the farthest years of INT96, and one batch takes Arrow no longer.
         if is_small and any("INT96 in microseconds" in traits[position] for position in positions):
             return None
         hazards = (HAZARDS if is_small else HAZARDS - TEXT) - abilities.checks
         risky = [(field, at) for field, at in zip(self.schema, positions, strict=True) if traits[at] & hazards]
-        for number, file in enumerate(self._files):
-            self._verify(number, [field for field, at in risky if file.hazards(at, traits[at] & hazards)])
+        for number, file in enumerate(self._files if risky else ()):
+            with self._reading(number, _DAMAGED):
+                self._verify(number, [field for field, at in risky if file.hazards(at, traits[at] & hazards)])
+        footers = [] if self._shrunk else [file.footer for file in parquets]
         scan = Scan(
             self._format,
             tuple(os.path.abspath(file.path) for file in self._files),
@@ -170,10 +196,13 @@ class ColumnarFiles(Reader):
             return False
         if not all(traits[position] <= abilities.reads for position in positions):
             return False
+        traits_of = self._files[0].file_traits(positions)
+        cleared = self._shrunk if self._shrunk_traits <= abilities.reads else ()
         for at, file in enumerate(self._files):
-            with self._reading(at, _DAMAGED):
-                if not file.file_traits(positions) <= abilities.reads:
-                    return False
+            if at not in cleared:
+                with self._reading(at, _DAMAGED):
+                    if not traits_of(file) <= abilities.reads:
+                        return False
         return True
 
     def _verify(self, position: int, fields: Sequence[Field]) -> None:

@@ -1,4 +1,4 @@
-"""Private local copies of what the readers cannot open by its name: a URI or a pipe."""
+"""Private local copies of what the readers cannot open by its name: a URI, a pipe or an archive's member."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from etlantic.io.files.filesystems import OWN_READER
 from etlantic.io.files.leases import Lease
 from etlantic.io.files.options import File, file_error
 from etlantic.io.files.parallel import in_order
-from etlantic.io.files.reading.stores import ArrowStore
+from etlantic.io.files.reading.volumes import ArrowVolume
 from etlantic.scratch.paths import scratch_path
 
 _CHUNK_BYTES = 8 << 20
@@ -44,7 +44,7 @@ def too_large_for_a_cluster(place: str) -> EtlanticError:
 
 
 @contextmanager
-def _copying() -> Iterator[tuple[Path, Callable[[Sequence[Path]], Copies]]]:
+def copying() -> Iterator[tuple[Path, Callable[[Sequence[Path]], Copies]]]:
     """A new folder, and a function that leases its files. It goes with the lease, or on a failure."""
     folder = Path(scratch_path())
     folder.mkdir(mode=0o700)
@@ -72,7 +72,7 @@ def _local_name(name: str) -> str:
     return name.encode(errors="replace")[-250:].decode(errors="ignore") or "data"
 
 
-def _check_room(file: File, folder: Path, size: int, is_for_cluster: bool) -> None:
+def check_room(file: File, folder: Path, size: int, is_for_cluster: bool) -> None:
     if is_for_cluster and size > CLUSTER_BYTES:
         raise too_large_for_a_cluster(file.shown)
     if size > (free := shutil.disk_usage(folder).free):
@@ -82,7 +82,7 @@ def _check_room(file: File, folder: Path, size: int, is_for_cluster: bool) -> No
 
 def drained(path: str) -> Copies:
     """A pipe can be read only once, and we read a file several times."""
-    with _copying() as (folder, leased):
+    with copying() as (folder, leased):
         copy = folder / ("stdin" if path == "-" else _local_name(PurePath(path).name))
         with (
             copy.open("wb") as kept,
@@ -93,7 +93,7 @@ def drained(path: str) -> Copies:
 
 
 def fetched(
-    file: File, store: ArrowStore, base: PurePath, sizes: dict[tuple[str, ...], int], is_for_cluster: bool
+    file: File, volume: ArrowVolume, base: PurePath, sizes: dict[tuple[str, ...], int], is_for_cluster: bool
 ) -> Copies:
     """The files that `sizes` names below `base`, in the same layout."""
 
@@ -101,21 +101,21 @@ def fetched(
         parts, copy = job
         source, size = base.joinpath(*parts), sizes[parts]
         # Each chunk is a request of its own, and they could come from different versions.
-        before = store.system.get_file_info(str(source)).mtime_ns if size > _CHUNK_BYTES else None
-        with store.system.open_input_stream(str(source), compression=None) as stream, copy.open("wb") as kept:
+        before = volume.system.get_file_info(str(source)).mtime_ns if size > _CHUNK_BYTES else None
+        with volume.system.open_input_stream(str(source), compression=None) as stream, copy.open("wb") as kept:
             shutil.copyfileobj(stream, kept, _CHUNK_BYTES)
-        if copy.stat().st_size != size or (before and before != store.system.get_file_info(str(source)).mtime_ns):
-            raise file_error(store.shown(source), "it changed while it was being read. Open it again")
+        if copy.stat().st_size != size or (before and before != volume.system.get_file_info(str(source)).mtime_ns):
+            raise file_error(volume.shown(source), "it changed while it was being read. Open it again")
 
-    with _copying() as (folder, leased):
-        _check_room(file, folder, sum(sizes.values()), is_for_cluster)
-        copies = [_reserved(folder, position, parts) for position, parts in enumerate(sizes)]
+    with copying() as (folder, leased):
+        check_room(file, folder, sum(sizes.values()), is_for_cluster)
+        copies = [reserved(folder, position, parts) for position, parts in enumerate(sizes)]
         for _ in in_order(fetch, zip(sizes, copies, strict=True)):
             pass
         return leased(copies)
 
 
-def _reserved(folder: Path, position: int, parts: tuple[str, ...]) -> Path:
+def reserved(folder: Path, position: int, parts: tuple[str, ...]) -> Path:
     """Names that differ in the store may be one here, as on a disk that ignores case."""
     copy = folder.joinpath(*map(_local_name, parts))
     try:
@@ -144,11 +144,11 @@ def downloaded(file: File, is_for_cluster: bool) -> Copies:
             request.add_unredirected_header(
                 "Authorization", f"Basic {base64.b64encode(unquote(login).encode()).decode()}"
             )
-        with _copying() as (folder, leased), urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
+        with copying() as (folder, leased), urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
             copy = folder / _local_name(unquote(url.path.rpartition("/")[2]))
             if response.headers.get_content_type() == "text/html" and response.peek(64).lstrip().startswith(b"<"):
                 raise file_error(file.shown, "the server sent a web page. Name the file itself, and check the access")
-            _check_room(file, folder, response.length or 0, is_for_cluster)
+            check_room(file, folder, response.length or 0, is_for_cluster)
             with copy.open("wb") as kept:
                 shutil.copyfileobj(response, kept)
             if response.length:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -31,10 +31,13 @@ class IpcFile(StoredFile):
     def column_traits(self, position: int) -> set[str]:
         return set(type_traits(self.schema.field(position)))
 
-    def file_traits(self, positions: Sequence[int]) -> set[str]:
+    def file_traits(self, positions: Sequence[int]) -> Callable[[IpcFile], set[str]]:
+        views = [at for at in positions if self.column_traits(at) & {"string_view", "binary_view"}]
+        return lambda file: file._own_traits(views)
+
+    def _own_traits(self, views: Sequence[int]) -> set[str]:
         if self._is_stream:
             return {"stream"}
-        views = [at for at in positions if self.column_traits(at) & {"string_view", "binary_view"}]
         return {"compressed views"} if views and self._is_compressed(views[0]) else set()
 
     def _is_compressed(self, position: int) -> bool:

@@ -12,7 +12,7 @@ from etlantic.types import model as t
 
 _HEX = "[0-9a-fA-F]"
 _UNICODE = rf"(?:[0-9a-cA-CefEF]{_HEX}|[dD][0-7]|[dD][89abAB]{_HEX}{{2}}\\u[dD][c-fC-F]){_HEX}{{2}}"
-_STRING = rf'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u{_UNICODE})*"'
+STRING = rf'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u{_UNICODE})*"'
 _COMMA = ", ?"
 # Some readers take a JSON number through a double, which keeps 15 digits.
 _EXACT_DIGITS = 15
@@ -23,7 +23,9 @@ class _NotPlain(Exception):
     pass
 
 
-def line_pattern(fields: Sequence[Field], seen: t.Struct, closed: bool, defaulted: Container[str]) -> str | None:
+def line_pattern(
+    fields: Sequence[Field], seen: t.Struct, closed: bool, defaulted: Container[str], *, short: bool
+) -> str | None:
     """`seen` is what the first lines hold; it gives the order of the keys and the form of unwanted values."""
     required = {field.name for field in fields if not field.nullable}
     present = required | {field.name for field in fields if "missing" in field.states or field.name in defaulted}
@@ -31,12 +33,14 @@ def line_pattern(fields: Sequence[Field], seen: t.Struct, closed: bool, defaulte
     try:
         if not present.issubset(seen.names) or not set(wanted.names) & set(seen.names):
             return None
-        return _object(wanted, seen, closed, required, present) + r"\r?\n"
+        return _object(wanted, seen, closed, short, required, present) + r"\r?\n"
     except _NotPlain:
         return None
 
 
-def _object(wanted: t.Struct, seen: t.DataType, closed: bool, required: set[str], present: set[str]) -> str:
+def _object(
+    wanted: t.Struct, seen: t.DataType, closed: bool, short: bool, required: set[str], present: set[str]
+) -> str:
     shapes, types = dict(seen.fields) if isinstance(seen, t.Struct) else {}, dict(wanted.fields)
     keys = list(shapes | types)
     # Readers differ on case, and on what is special in a name.
@@ -47,18 +51,19 @@ def _object(wanted: t.Struct, seen: t.DataType, closed: bool, required: set[str]
     members = []
     for at, key in enumerate(keys):
         shape = shapes.get(key, t.Null)
-        value = _value(types.get(key, shape), shape, closed)
+        value = _value(types.get(key, shape), shape, closed, short)
         member = f'{_COMMA if at else ""}"{key}": ?{value if key in required else f"(?:{value}|null)"}'
         members.append(member if key in present or not at else f"(?:{member})?")
     return rf"\{{{''.join(members)}\}}"
 
 
-def _value(wanted: t.DataType, seen: t.DataType, closed: bool) -> str:
+def _value(wanted: t.DataType, seen: t.DataType, closed: bool, short: bool) -> str:
     match wanted:
         case t.Struct():
-            return _object(wanted, seen, closed, set(), set())
+            return _object(wanted, seen, closed, short, set(), set())
         case t.List():
-            item = f"(?:{_value(wanted.element, seen.element if isinstance(seen, t.List) else t.Null, closed)}|null)"
+            inside = seen.element if isinstance(seen, t.List) else t.Null
+            item = f"(?:{_value(wanted.element, inside, closed, short)}|null)"
             # The item is in the pattern twice, so each level of nesting doubles it.
             if len(item) > _LONGEST_ITEM:
                 raise _NotPlain
@@ -68,8 +73,8 @@ def _value(wanted: t.DataType, seen: t.DataType, closed: bool) -> str:
             return fixed_point(min(wanted.whole_digits, _EXACT_DIGITS - scale), scale)
         case t.Float(bits=32):
             raise _NotPlain
-    if fixed := {"string": _STRING, "boolean": "(?:true|false)", "null": "null"}.get(wanted.kind):
+    if fixed := {"string": STRING, "boolean": "(?:true|false)", "null": "null"}.get(wanted.kind):
         return fixed
-    if (plain := plain_pattern(wanted, inferred=closed)) is None:
+    if (plain := plain_pattern(wanted, inferred=closed, short=short)) is None:
         raise _NotPlain
     return plain if wanted.is_numeric else f'"{plain}"'

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-import json
-import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from itertools import chain, groupby, islice, pairwise
+from typing import Any, cast
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from etlantic.errors import Code, DataName, EtlanticError, suggest
 from etlantic.io import names
 from etlantic.io.files.options import file_error, format_of
 from etlantic.io.files.reading.json_pattern import line_pattern
-from etlantic.io.files.reading.text_file import Batch, Plain, TextFile, all_blocks, grouped
-from etlantic.io.files.text import inference, limits
-from etlantic.io.files.text.cells import JSON, Cells, read_value, values_named
+from etlantic.io.files.reading.json_shapes import Shape, Shapes, typed
+from etlantic.io.files.reading.json_stream import Record, Run, RunFinder, Window, records_in
+from etlantic.io.files.reading.text_file import Batch, Likeness, Plain, TextFile, all_blocks, grouped
+from etlantic.io.files.text import forms, inference, limits
+from etlantic.io.files.text.cells import Cells, as_json, read_column, read_value, values_named
 from etlantic.io.files.text.encoding import chunks, encoding_of, has_record_over, texts, whole_lines
 from etlantic.io.files.text.plain import has_long_fraction, matches_whole
 from etlantic.io.files.text.spelling import Spelling, Survey
@@ -28,24 +31,22 @@ from etlantic.types.values import Misfit
 
 # DuckDB's reader takes no object of 16 MB.
 _NATIVE_RECORD_BYTES = 8 << 20
-_SAMPLE_ROWS = 500
-# What may stand between records: space, commas, comment lines and the fences of a Markdown code block.
-_BETWEEN = re.compile(r"(?:[\s,\x1e\ufeff]+|(?://|```)[^\r\n]*)*")
+_SAMPLE_ROWS, _SURVEYED_ROWS = 500, 1 << 14
 _ABSENT = object()
-
-
-class _Record(NamedTuple):
-    line: int
-    values: dict[str, Any]
-    # How many characters it takes up.
-    size: int
-    fault: str | None = None
 
 
 class JsonFile(TextFile):
     def infer(self, *, whole: bool) -> t.Struct:
-        records = islice(self._records(), None if whole else _SAMPLE_ROWS)
-        groups = grouped(records, lambda record: record.size)
+        if whole and forms.are_on():
+            # Records that add nothing are passed over, unless the keys are so many that their counts matter.
+            with suppress(EtlanticError):
+                found = self._type_of_records(self._records(RunFinder(_inferring_shape)))
+                if inference.has_few_keys(found):
+                    return found
+        return self._type_of_records(islice(self._records(), None if whole else _SAMPLE_ROWS))
+
+    def _type_of_records(self, items: Iterator[Record | Run]) -> t.Struct:
+        groups = grouped((item for item in items if isinstance(item, Record)), lambda record: record.size)
         return inference.type_of_groups(([record.values for record in group] for group in groups), self.path)
 
     def prove(self, fields: Sequence[Field], *, closed: bool = False) -> Plain | None:
@@ -64,43 +65,112 @@ class JsonFile(TextFile):
         except EtlanticError:
             # These are only the first records, so it is for our own reader to say.
             return None
-        pattern = line_pattern(fields, seen, closed, self.rules.defaults)
-        if pattern is None:
+        short, full = (line_pattern(fields, seen, closed, self.rules.defaults, short=each) for each in (True, False))
+        if short is None or full is None:
             return None
         may_lose_digits = closed and any(t.Float64 in field.type.parts() for field in fields)
 
         def is_plain(block: bytes) -> bool:
             if block[-1:] == b"\r" or has_record_over(_NATIVE_RECORD_BYTES, block):
                 return False
-            if may_lose_digits and has_long_fraction(block):
-                return False
-            return matches_whole(block.removesuffix(b"\n") + b"\n", pattern)
+            block = block if block.endswith(b"\n") else block + b"\n"
+            if matches_whole(block, short):
+                return True
+            return short != full and matches_whole(block, full) and not (may_lose_digits and has_long_fraction(block))
 
         if not all_blocks(whole_lines(self.path, "utf-8"), is_plain):
             return None
-        return Plain("jsonl", tuple((field.name, field.type) for field in fields), tuple(range(len(fields))))
+        # What a contract says of a key that is absent holds for each file by itself.
+        keys = [name for part in seen.parts() if isinstance(part, t.Struct) for name in part.names if not closed]
+        likeness = Likeness(partial(_lines_with, [f'"{key}":'.encode() for key in keys]), is_plain)
+        columns = tuple((field.name, field.type) for field in fields)
+        return Plain(
+            "jsonl", columns, tuple(range(len(fields))), likeness=None if len(set(keys)) < len(keys) else likeness
+        )
 
     def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
-        survey = Survey(
-            [pa.array(_texts([r.values.get(f.name) for r in records], f.type), pa.string()) for f in fields]
-            for records in self._grouped(fields, {})
-        )
+        survey = Survey(self._evidence(fields))
         spellings = [Spelling(self.file, survey, at) for at in range(len(fields))]
         keys: dict[str, None] = {}
-        groups, members = self._grouped(fields, keys), self.members(fields)
-        records = next(groups, None)
-        while records:
-            following = next(groups, None)
+        members = self.members(fields)
+        for group, following in pairwise(chain(self._grouped(fields, keys), [None])):
+            assert group is not None
             if self.wanted is not None:
-                self._check_keys(fields, list(keys), is_whole=not following)
+                self._check_keys(fields, list(keys), is_whole=following is None)
+            if isinstance(group, Run):
+                records = cache(partial(self._records_of, group, fields))
+                yield self._batch_of_run(group, records, fields, spellings) or self._batch(records(), fields, spellings)
+                continue
             for name, inside in members.items():
-                inside.add_values(record.values.get(name) for record in records)
-            columns = [self._read(records, *each) for each in zip(fields, spellings, strict=True)]
-            faults = {row: record.fault for row, record in enumerate(records) if record.fault}
-            yield Batch(columns, len(records), [record.line for record in records].__getitem__, faults)
-            records = following
+                inside.add_values(record.values.get(name) for record in group)
+            yield self._batch(group, fields, spellings)
         self.check_members(members)
         self.note_spellings(fields, spellings)
+
+    def _evidence(self, fields: Sequence[Field]) -> Iterator[list[pa.Array]]:
+        """The strings that may show a spelling, from so many records at a time that a few cannot settle it."""
+        held: list[list[pa.Array]] = []
+        rows = 0
+        for group in self._grouped(fields, {}):
+            stored = group.columns() if isinstance(group, Run) else None
+            if stored:
+                held.append(list(map(_strings_in, stored, fields)))
+                rows += len(stored[0])
+            else:
+                records = self._records_of(group, fields) if isinstance(group, Run) else group
+                values = (_texts([record.values.get(field.name) for record in records], field.type) for field in fields)
+                held.append([pa.array(each, pa.string()) for each in values])
+                rows += len(records)
+            if rows >= _SURVEYED_ROWS:
+                yield list(map(pa.concat_arrays, zip(*held, strict=True)))
+                held, rows = [], 0
+        yield list(map(pa.concat_arrays, zip(*held, strict=True)))
+
+    def _batch(self, records: Sequence[Record], fields: Sequence[Field], spellings: Sequence[Spelling]) -> Batch:
+        columns = [self._read(records, *each) for each in zip(fields, spellings, strict=True)]
+        faults = {row: record.fault for row, record in enumerate(records) if record.fault}
+        originals = partial(bad_cells, partial(_given, lambda: records, fields), columns)
+        return Batch(columns, len(records), lambda row: records[row].line, faults, originals)
+
+    def _shape_for(self, fields: Sequence[Field], seen: t.Struct) -> Shape | None:
+        """A column whose values are strings is read as text, and then as a CSV column is."""
+        nested = [field for field in fields if field.type.is_nested]
+        if self.rules.nested or (nested and (self.file.null or self.file.date_format)):
+            return None
+        found = {names.fold(key): kind for key, kind in seen.fields}
+        if found.keys().isdisjoint(names.fold(field.name) for field in fields):
+            return None
+
+        def is_text(field: Field) -> bool:
+            if field.type.is_numeric or field.type in (t.Boolean, t.Null):
+                return found.get(names.fold(field.name)) is t.String
+            return not field.type.is_nested
+
+        return Shapes().reading(t.Struct((f.name, t.String if is_text(f) else f.type) for f in fields), seen)
+
+    def _batch_of_run(
+        self, run: Run, records: Callable[[], list[Record]], fields: Sequence[Field], spellings: Sequence[Spelling]
+    ) -> Batch | None:
+        """The `records` are parsed only if a line or a cell's text is asked for."""
+        if not (stored := run.columns()):
+            return None
+        columns = []
+        for given, field, spelling in zip(stored, fields, spellings, strict=True):
+            if given.type != pa.string():
+                values, notes = Cells(typed(given, field.type), {})
+            else:
+                texts = pc.if_else(pc.is_in(given, pa.array(self.file.null)), None, given) if self.file.null else given
+                values, notes = read_column(texts, field.type, spelling)
+            stand_in, tag = self.in_place_of(field)
+            if given.null_count and (tag or stand_in is not None):
+                # Arrow does not tell a null from a key that is absent.
+                if b"null" in run.data:
+                    return None
+                values = pc.if_else(given.is_null(), pa.array([stand_in], values.type)[0], values)
+                notes |= dict.fromkeys(pc.indices_nonzero(given.is_null()).to_pylist(), tag) if tag else {}
+            columns.append(Cells(values, notes))
+        originals = partial(bad_cells, partial(_given, records, fields), columns)
+        return Batch(columns, len(stored[0]), lambda row: records()[row].line, {}, originals)
 
     def _check_keys(self, fields: Sequence[Field], keys: Sequence[str], *, is_whole: bool) -> None:
         """Any key may be absent, but records that have none of the wanted ones are not the expected data."""
@@ -113,18 +183,26 @@ class JsonFile(TextFile):
         absent = [field for field, at in zip(fields, found, strict=True) if is_whole and not at]
         self.rules.check(self.path, fields, absent, [key for key in keys if names.fold(key) not in used])
 
-    def _grouped(self, fields: Sequence[Field], keys: dict[str, None]) -> Iterator[list[_Record]]:
+    def _grouped(self, fields: Sequence[Field], keys: dict[str, None]) -> Iterator[list[Record] | Run]:
         """The records under the contract's names. Their own keys, or the first thousands, are added to `keys`."""
         wanted = tuple(field.name for field in fields)
-        for group in grouped(self._records(), lambda record: record.size + len(wanted)):
-            if self.wanted is not None:
-                group = [record._replace(values=values_named(wanted, record.values)) for record in group]
-                for key in {key: None for record in group for key in record.values}:
-                    if len(keys) < limits.MAX_SPARSE_COLUMNS + len(wanted) or key in wanted:
-                        keys[key] = None
-            yield group
+        finder = RunFinder(partial(self._shape_for, fields)) if forms.are_on() else None
+        for kind, items in groupby(self._records(finder), type):
+            if kind is Run:
+                yield from cast(Iterator[Run], items)
+                continue
+            for group in grouped(cast(Iterator[Record], items), lambda record: record.size + len(wanted)):
+                if self.wanted is not None:
+                    group = _renamed(group, wanted)
+                    for key in {key: None for record in group for key in record.values}:
+                        if len(keys) < limits.MAX_SPARSE_COLUMNS + len(wanted) or key in wanted:
+                            keys[key] = None
+                yield group
 
-    def _read(self, records: Sequence[_Record], field: Field, spelling: Spelling) -> Cells:
+    def _records_of(self, run: Run, fields: Sequence[Field]) -> list[Record]:
+        return run.records() if self.wanted is None else _renamed(run.records(), tuple(f.name for f in fields))
+
+    def _read(self, records: Sequence[Record], field: Field, spelling: Spelling) -> Cells:
         name, reshape = field.name, self.rules.nested.get(field.name)
         stand_in, tag = self.in_place_of(field)
         values = [stand_in] * len(records)
@@ -146,93 +224,50 @@ class JsonFile(TextFile):
                 notes[row] = Misfit("it nests too deeply")
         return Cells(pa.array(values, to_arrow_type(field.type)), notes)
 
-    def _records(self) -> Iterator[_Record]:
-        text = _Text(self.path, encoding_of(self.path, self.file.encoding))
-        if not text.skip_to_value():
-            # No lines are no rows, but an empty document is a failed export.
-            if (self.file.format or format_of(self.path)) == "jsonl":
-                return
+    def _records(self, finder: RunFinder | None = None) -> Iterator[Record | Run]:
+        text = Window(self.path, texts(self.path, encoding_of(self.path, self.file.encoding)))
+        # No lines are no rows, but an empty document is a failed export.
+        if not text.skip_to_value() and (self.file.format or format_of(self.path)) != "jsonl":
             raise file_error(self.path, "it is empty. Check the export that made it")
-        in_array = False
-        while next_char := text.skip_to_value():
-            if next_char == ("]" if in_array else "["):
-                in_array = not in_array
-                text.advance(text.at + 1)
-                continue
-            line = text.line
-            try:
-                value, size = text.take_value()
-            except Misfit as misfit:
-                if in_array or not text.skip_line():
-                    raise file_error(
-                        f"{self.path}, line {text.failed_line}", f"{misfit}. Mend or export it again"
-                    ) from None
-                yield _Record(line, {}, 0, str(misfit))
-            else:
-                yield (
-                    _Record(line, value, size)
-                    if isinstance(value, dict)
-                    else _Record(line, {}, 0, "it is not a JSON object")
-                )
-        if in_array:
-            raise file_error(self.path, "its JSON array never closes. The file may be cut short")
+        return records_in(text, finder)
 
 
-class _Text:
-    """A window on the file that moves forward, and grows to hold one value."""
+def _strings_in(stored: pa.Array, field: Field) -> pa.Array:
+    """As `_texts`, for a column of a run. Whatever is nested there is plain, and so shows nothing."""
+    if stored.type != pa.string() or field.type is t.String:
+        return pa.array([], pa.string())
+    return stored.filter(pc.string_is_ascii(stored))
 
-    def __init__(self, path: str, encoding: str) -> None:
-        self._path, self._blocks = path, filter(None, texts(path, encoding))
-        self._text = ""
-        self.at, self.line, self.failed_line = 0, 1, 1
 
-    def _grow(self) -> bool:
-        held = len(self._text) - self.at
-        if held > limits.MAX_RECORD_BYTES:
-            raise limits.record_too_long(f"{self._path}, line {self.line}")
-        # Doubling keeps the work of parsing a long value again and again in proportion to it.
-        more = "".join(islice(self._blocks, 1 + (min(held, limits.MAX_RECORD_BYTES - held) >> 22)))
-        self._text, self.at = self._text[self.at :] + more, 0
-        return bool(more)
+def _lines_with(keys: Sequence[bytes], data: bytes) -> bytes | None:
+    if not data.startswith(b"{") or data.endswith(b"\r") or not all(key in data for key in keys):
+        return None
+    return data if data.endswith(b"\n") else data + b"\n"
 
-    def advance(self, to: int) -> None:
-        self.line += self._text.count("\n", self.at, to)
-        self.at = to
 
-    def skip_to_value(self) -> str:
-        """Moves to the next character that matters and returns it; the end of the file gives ''."""
-        while (end := next(_BETWEEN.finditer(self._text, self.at)).end()) > len(self._text) - 3 and self._grow():
-            pass
-        if end > len(self._text) - 3:
-            end = next(_BETWEEN.finditer(self._text, self.at)).end()
-        self.advance(end)
-        return self._text[end : end + 1]
+def _inferring_shape(seen: t.Struct) -> Shape | None:
+    pattern = Shapes().inferring(seen) if inference.has_few_keys(seen) else None
+    return Shape(pattern, pa.null()) if pattern else None
 
-    def take_value(self) -> tuple[Any, int]:
-        """The next value, and its length."""
-        while True:
-            try:
-                value, end = JSON.raw_decode(self._text, self.at)
-            except json.JSONDecodeError as error:
-                self.failed_line = self.line + self._text.count("\n", self.at, error.pos)
-                cut_short = error.pos > len(self._text) - 16 or error.msg.startswith("Unterminated")
-                if not (cut_short and self._grow()):
-                    raise Misfit(f"it is not valid JSON ({error.msg.removesuffix(' at').lower()})") from None
-            except (ValueError, RecursionError):
-                self.failed_line = self.line
-                raise Misfit("its JSON nests too deeply, or has a number with too many digits") from None
-            else:
-                size = end - self.at
-                self.advance(end)
-                return value, size
 
-    def skip_line(self) -> bool:
-        """Moves past a broken line of JSON Lines. Says no if the next line does not start a record."""
-        while (end := self._text.find("\n", self.at)) in (-1, len(self._text) - 1) and self._grow():
-            pass
-        end = self._text.find("\n", self.at) + 1 or len(self._text)
-        self.advance(end)
-        return self._text[end : end + 1] in "{\r\n"
+def _renamed(records: list[Record], wanted: tuple[str, ...]) -> list[Record]:
+    return [record._replace(values=values_named(wanted, record.values)) for record in records]
+
+
+def _given(records: Callable[[], Sequence[Record]], fields: Sequence[Field], at: int) -> list[Any]:
+    return [record.values.get(fields[at].name) for record in records()]
+
+
+def bad_cells(given: Callable[[int], Sequence[Any]], columns: Sequence[Cells], at: int) -> pa.Array:
+    """JSON has types of its own, so a value that could be read is as good as its text."""
+    texts: list[str | None] = [None] * len(columns[at].values)
+    values = given(at) if columns[at].notes else ()
+    for row, note in columns[at].notes.items():
+        if isinstance(note, Misfit):
+            value = values[row]
+            with suppress(Misfit, RecursionError):
+                texts[row] = (value if isinstance(value, str) else as_json(value)).encode(errors="replace").decode()
+    return pa.array(texts, pa.string())
 
 
 def _texts(values: list[Any], target: t.DataType) -> list[str]:

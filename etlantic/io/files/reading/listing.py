@@ -1,4 +1,4 @@
-"""The files below a folder or matched by a glob, in any store."""
+"""The files below a folder or matched by a glob, on any volume."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ import attrs
 from etlantic.errors import suggest
 from etlantic.io.files import hive
 from etlantic.io.files.options import File, file_error
-from etlantic.io.files.reading.stores import Entry, Store
 from etlantic.io.files.reading.table_formats import refuse_tables
+from etlantic.io.files.reading.volumes import Entry, Volume
 
 _GLOB = re.compile(r"[*?[]")
 _HIDDEN = (".", "_", "~$")
@@ -45,7 +45,7 @@ class Found(NamedTuple):
 
 @attrs.frozen
 class Listing:
-    store: Store
+    volume: Volume
     base: PurePath
     files: Sequence[Found]
     # The names of what may hold data and was left out, by the reason.
@@ -62,44 +62,44 @@ class _Place(NamedTuple):
     matched: int = 0
 
 
-def list_files(store: Store, file: File, patterns: Iterable[PurePath] = ()) -> Listing:
-    """A name that exists is never a glob. Otherwise `patterns`, if there are any, say what the store's path means."""
-    path = store.path
-    if (entry := store.entry(path)) and not entry.is_folder:
-        return Listing(store, path.parent, [Found((path.name,), entry.size or 0, 1)])
+def list_files(volume: Volume, file: File, patterns: Iterable[PurePath] = ()) -> Listing:
+    """A name that exists is never a glob. Otherwise `patterns`, if there are any, say what the volume's path means."""
+    path = volume.path
+    if (entry := volume.entry(path)) and not entry.is_folder:
+        return Listing(volume, path.parent, [Found((path.name,), entry.size or 0, 1)])
     globs = [path] if entry else list(patterns) or [path]
     is_glob = not entry and (globs != [path] or _GLOB.search(str(path)))
-    base = _fixed_part(store, globs) if is_glob else path
+    base = _fixed_part(volume, globs) if is_glob else path
     # The writers are not loaded for a single file.
     from etlantic.io.files.writing.recovery import settle
 
-    settle(store.file_at(base))
-    if not _is_folder(store, base):
-        raise file_error(file.shown, f"no such file or folder. {_hint(store, path)}")
-    walk = _Walk(store, base)
+    settle(volume.file_at(base))
+    if not _is_folder(volume, base):
+        raise file_error(file.shown, f"no such file or folder. {_hint(volume, path)}")
+    walk = _Walk(volume, base)
     walk.run([glob.parts[len(base.parts) :] for glob in globs])
-    refuse_tables(store, walk.folders, walk.listed)
+    refuse_tables(volume, walk.folders, walk.listed)
     # The order of whole paths, in which the rows are read.
     files = sorted(walk.files.values(), key=lambda found: "/".join(found.parts))
-    return Listing(store, base, files, walk.skipped, walk.underscored)
+    return Listing(volume, base, files, walk.skipped, walk.underscored)
 
 
-def _is_folder(store: Store, path: PurePath) -> bool:
-    entry = store.entry(path)
+def _is_folder(volume: Volume, path: PurePath) -> bool:
+    entry = volume.entry(path)
     return entry is not None and entry.is_folder
 
 
-def _fixed_part(store: Store, globs: Sequence[PurePath]) -> PurePath:
+def _fixed_part(volume: Volume, globs: Sequence[PurePath]) -> PurePath:
     base = type(globs[0])()
     for names in zip(*(glob.parts[:-1] for glob in globs), strict=False):
-        if len(set(names)) > 1 or (_GLOB.search(names[0]) and not _is_folder(store, base / names[0])):
+        if len(set(names)) > 1 or (_GLOB.search(names[0]) and not _is_folder(volume, base / names[0])):
             break
         base /= names[0]
     return base
 
 
-def _hint(store: Store, path: PurePath) -> str:
-    names = [entry.name for entry in store.entries(path.parent)] if _is_folder(store, path.parent) else []
+def _hint(volume: Volume, path: PurePath) -> str:
+    names = [entry.name for entry in volume.entries(path.parent)] if _is_folder(volume, path.parent) else []
     hint = suggest(path.name, names)
     return hint if hint.startswith("Did") else "Check the path"
 
@@ -107,8 +107,8 @@ def _hint(store: Store, path: PurePath) -> str:
 class _Walk:
     """Links are followed last, so that a file with several names is read once, under its own."""
 
-    def __init__(self, store: Store, base: PurePath) -> None:
-        self._store, self._base = store, base
+    def __init__(self, volume: Volume, base: PurePath) -> None:
+        self._volume, self._base = volume, base
         self._waiting: deque[tuple[_Place, Entry]] = deque()
         self._visited: dict[tuple[PurePath, tuple[str, ...]], tuple[str, ...]] = {}
         self.files: dict[str, Found] = {}
@@ -118,7 +118,7 @@ class _Walk:
         self.underscored: list[str] = []
 
     def run(self, patterns: Iterable[tuple[str, ...]]) -> None:
-        real = self._store.real(self._base)
+        real = self._volume.real(self._base)
         for pattern in patterns:
             self._visit(_Place((), real, pattern))
         while self._waiting:
@@ -137,7 +137,7 @@ class _Walk:
             return
         self._visited[place.real, place.pattern] = place.parts
         step, rest = place.pattern[0] if place.pattern else None, place.pattern[1:]
-        entries = sorted(self._store.entries(self._base.joinpath(*place.parts), is_walk=step in (None, "**")))
+        entries = sorted(self._volume.entries(self._base.joinpath(*place.parts), is_walk=step in (None, "**")))
         self.listed[place.real] = {entry.name for entry in entries}
         if step is None:
             chosen = self._data(entries)
@@ -193,7 +193,7 @@ class _Walk:
     def _add(self, place: _Place, entry: Entry) -> None:
         parts = (*place.parts, entry.name)
         if entry.size is None:
-            raise file_error(self._store.shown(self._base.joinpath(*parts)), "it leads to no file. Mend or remove it")
+            raise file_error(self._volume.shown(self._base.joinpath(*parts)), "it leads to no file. Mend or remove it")
         real = entry.target or os.path.join(place.real, entry.name)
         if real in self.files:
             self._note_twin(parts, self.files[real].parts)

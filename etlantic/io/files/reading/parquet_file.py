@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import pyarrow as pa
@@ -15,7 +15,7 @@ from etlantic.io.conversion import BadValue, Repair, exact, interval_duration, l
 from etlantic.io.files.reading import calendars
 from etlantic.io.files.reading.stored_file import BATCH_ROWS, StoredFile
 from etlantic.io.files.reading.traits import leaves, type_traits
-from etlantic.io.files.statistics import Statistics
+from etlantic.io.files.statistics import Leaf, Statistics, ordered_leaves
 from etlantic.types import model as t
 
 # Since these versions, their pages and statistics are read alike by Arrow and by the engines.
@@ -39,19 +39,36 @@ _DAYS_EXCESS, _NANOSECONDS_EXCESS = 2**32 * _DAY_MICROSECONDS % 2**64, 2**64 // 
 class ParquetFile(StoredFile):
     def __init__(self, path: str) -> None:
         self.path = path
-        with pa.OSFile(path) as source:
-            opened = pq.ParquetFile(source, coerce_int96_timestamp_unit="us")
-            self.footer, self.schema = opened.metadata, opened.schema_arrow
+        self.footer, self.schema = self._opened()
         self._metadata, self._writer = self.footer.metadata or {}, self.footer.created_by or ""
+        self.stated_rows: int = self.footer.num_rows
+        self.is_small = self.stated_rows <= BATCH_ROWS
         self._is_from_spark = calendars.is_from_spark(self._metadata, self._writer)
         self._calendar = [calendars.is_legacy(self._metadata, self._writer, int96=each) for each in (False, True)]
+
+    def _opened(self) -> tuple[Any, pa.Schema]:
+        with pa.OSFile(self.path) as source:
+            # `pq.ParquetFile` would also index every column's path, in Python.
+            reader = pq.ParquetReader()
+            reader.open(source, coerce_int96_timestamp_unit="us", arrow_extensions_enabled=True)
+            return reader.metadata, reader.schema_arrow
+
+    @cached_property
+    def footer(self) -> Any:
+        return self._opened()[0]
+
+    def shrink(self, like: ParquetFile) -> None:
+        for name in ("footer", "_statistics", "_pandas"):
+            vars(self).pop(name, None)
+        self.schema = like.schema
+        self._metadata = like._metadata if self._metadata == like._metadata else self._metadata
 
     @cached_property
     def _leaves(self) -> list[range]:
         """Where each column's leaves are among those of the file."""
         found = [range(0)]
         for arrow in self.schema.types:
-            found.append(range(found[-1].stop, found[-1].stop + sum(1 for _ in leaves(arrow))))
+            found.append(range(found[-1].stop, found[-1].stop + len(_depths(arrow))))
         return found[1:]
 
     def _stored(self, position: int) -> list[Any]:
@@ -63,7 +80,7 @@ class ParquetFile(StoredFile):
         if b"ARROW:schema" not in self._metadata:
             return {}
         written = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(self._metadata[b"ARROW:schema"])))
-        return {field.name: field for field in written}
+        return {} if written == self.schema else {field.name: field for field in written}
 
     @property
     def _groups(self) -> Iterator[Any]:
@@ -85,7 +102,7 @@ class ParquetFile(StoredFile):
         found = set(type_traits(field))
         if (hint := self._hints.get(field.name)) is not None and hint.type != field.type:
             found.update(type_traits(hint))
-        for leaf, depths in zip(self._stored(position), leaves(field.type), strict=True):
+        for leaf, depths in zip(self._stored(position), _depths(field.type), strict=True):
             if (logical := _logical(leaf)) not in _DESCRIBED:
                 found.add(f"logical {logical}")
             if leaf.physical_type == "INT96":
@@ -101,22 +118,22 @@ class ParquetFile(StoredFile):
             return self._calendar[1]
         return self._calendar[0] and (_logical(leaf) == "DATE" or "isAdjustedToUTC=true" in _timestamp(leaf))
 
-    def file_traits(self, positions: Sequence[int]) -> set[str]:
-        found = set()
-        named = re.match(r"([\w-]+)(?: \(python\))?(?: version v?(\d+)\.(\d+))?", self._writer)
-        if not named or named[1] not in _WRITERS or (int(named[2] or 0), int(named[3] or 0)) < _WRITERS[named[1]]:
-            found.add("other writer")
-        if self.rows() != self.footer.num_rows:
-            found.add("inconsistent footer")
+    def file_traits(self, positions: Sequence[int]) -> Callable[[ParquetFile], set[str]]:
         read = [at for position in positions for at in self._leaves[position]]
-        if not found and self._statistics.mislead(read):
+        return partial(ParquetFile._own_traits, read=read, ordered=ordered_leaves(self.footer, read))
+
+    def _own_traits(self, read: Sequence[int], ordered: Sequence[Leaf]) -> set[str]:
+        found = set() if _is_known(self._writer) else {"other writer"}
+        groups = list(self._groups)
+        if sum(group.num_rows for group in groups) != self.footer.num_rows:
+            found.add("inconsistent footer")
+        if not found and self._statistics.mislead(ordered):
             found.add("wrong statistics")
         # These writers keep a column's codec throughout a file, and change its encoding only to a common one.
-        group = next((group for group in self._groups if group.num_rows), None)
-        for at in read if group else ():
-            chunk = group.column(at)  # type: ignore[union-attr]
-            found.update((f"codec {chunk.compression}", *(f"encoding {name}" for name in chunk.encodings)))
-            if "BYTE_STREAM_SPLIT" in chunk.encodings and chunk.physical_type not in ("FLOAT", "DOUBLE"):
+        first = next((group for group in groups if group.num_rows), None)
+        for chunk in map(first.column, read) if first else ():
+            found |= _storage_traits(chunk.compression, encodings := chunk.encodings)
+            if "BYTE_STREAM_SPLIT" in encodings and chunk.physical_type not in ("FLOAT", "DOUBLE"):
                 found.add("split integers")
         return found
 
@@ -140,7 +157,10 @@ class ParquetFile(StoredFile):
         return found - {"map"} if is_careful else found
 
     def type_of(self, position: int, declared: t.DataType | None) -> t.DataType:
-        found, stored = super().type_of(position, declared), iter(self._stored(position))
+        found = super().type_of(position, declared)
+        if found.is_numeric or found is t.String:
+            return found
+        stored = iter(self._stored(position))
         # Spark and Hive write instants as INT96, which Arrow would take for wall-clock times.
         is_naive = b"ARROW:schema" in self._metadata or (declared is not None and t.Naive in declared.parts())
 
@@ -185,6 +205,21 @@ class ParquetFile(StoredFile):
         if _logical(leaf) == "DATE":
             return calendars.rebased_dates
         return partial(calendars.rebased_instants, in_utc=calendars.is_in_utc(self._metadata))
+
+
+@lru_cache(maxsize=64)
+def _is_known(writer: str) -> bool:
+    named = re.match(r"([\w-]+)(?: \(python\))?(?: version v?(\d+)\.(\d+))?", writer)
+    return bool(named and named[1] in _WRITERS and (int(named[2] or 0), int(named[3] or 0)) >= _WRITERS[named[1]])
+
+
+@lru_cache(maxsize=256)
+def _storage_traits(codec: str, encodings: tuple[str, ...]) -> frozenset[str]:
+    return frozenset((f"codec {codec}", *(f"encoding {name}" for name in encodings)))
+
+
+def _depths(arrow: pa.DataType) -> list[tuple[int, int]]:
+    return [(0, 0)] if type(arrow) is pa.DataType else list(leaves(arrow))
 
 
 def _logical(leaf: Any) -> str:

@@ -37,7 +37,11 @@ def refuse_respellings(columns: Mapping[str, Sequence[str]]) -> None:
     if len(columns) < 2:
         return
     spellings: dict[str, tuple[str, set[str]]] = {}
+    compared: set[tuple[str, ...]] = set()
     for place, own in columns.items():
+        if tuple(own) in compared:
+            continue
+        compared.add(tuple(own))
         groups: dict[str, set[str]] = {}
         for name in own:
             groups.setdefault(fold(name), set()).add(name)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etlantic.io.files.text import forms
+from etlantic.io.files.text.blocks import whole
+from etlantic.io.files.text.plain import plain_pattern
 from etlantic.types import model as t
 
 _NUMERAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -39,6 +42,23 @@ def column_types(
             piece = piece.filter(pc.invert(reduce(pc.and_, same)))
         kinds = [_widened(kind, piece[at].drop_null(), float_words) for at, kind in enumerate(kinds)]
     return [t.String if kind is t.Null else kind for kind in kinds]
+
+
+class PlainMoments:
+    """Notes, as pieces pass, the columns that hold only dates or only times in ISO form. Those need no plan."""
+
+    def __init__(self, width: int) -> None:
+        self.columns = {kind: set(range(width) if forms.are_on() else ()) for kind in (t.Date, t.Naive)}
+
+    def watching(self, pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        for piece in pieces:
+            for kind, positions in self.columns.items():
+                pattern = plain_pattern(kind) or ""
+                fits = forms.matcher(pattern)
+                texts = {at: whole(piece[at]) for at in positions}
+                likely = [at for at in positions if all(map(fits, texts[at][:4].drop_null().to_pylist()))]
+                positions &= forms.fitting(texts, dict.fromkeys(likely, pattern))
+            yield piece
 
 
 def _widened(kind: t.DataType, texts: pa.ChunkedArray, float_words: Collection[str]) -> t.DataType:

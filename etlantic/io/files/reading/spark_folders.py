@@ -21,7 +21,7 @@ from etlantic.io.files.options import File, file_error
 from etlantic.io.files.reading.listing import Found, Listing, list_files
 from etlantic.io.files.reading.locate import Located
 from etlantic.io.files.reading.partitions import Partitions, read_keys
-from etlantic.io.files.reading.stores import Store, store_of
+from etlantic.io.files.reading.volumes import Volume, volume_of
 from etlantic.ir.schema import Field, Schema
 from etlantic.types import model as t
 
@@ -47,8 +47,8 @@ class SparkLister:
     partitions: Collection[tuple[str, ...]] | None = None
     is_oldest_first: bool = False
 
-    def __call__(self, store: Store, file: File) -> Listing:
-        listing = self._listing(store, file)
+    def __call__(self, volume: Volume, file: File) -> Listing:
+        listing = self._listing(volume, file)
         if not listing.files and not listing.skipped:
             raise NoFilesError
         if self.is_oldest_first and not file.is_remote:
@@ -59,13 +59,13 @@ class SparkLister:
             return attrs.evolve(listing, files=sorted(listing.files, key=age))
         return listing
 
-    def _listing(self, store: Store, file: File) -> Listing:
-        patterns = [type(store.path)(text) for text in _expanded(str(store.path), file)]
-        listing = list_files(store, file, patterns)
+    def _listing(self, volume: Volume, file: File) -> Listing:
+        patterns = [type(volume.path)(text) for text in _expanded(str(volume.path), file)]
+        listing = list_files(volume, file, patterns)
         if self.partitions is not None:
             own = [found for found in listing.files if found.parts[:-1] in self.partitions and found.size]
             listing = attrs.evolve(listing, files=own)
-        if not listing.files and store.entry(store.path) is None:
+        if not listing.files and volume.entry(volume.path) is None:
             raise file_error(file.shown, "no data file is there. Check the path")
         if self.name_filter is not None:
             wanted = _expanded(self.name_filter, file)
@@ -91,7 +91,7 @@ def _expanded(pattern: str, file: File) -> list[str]:
 
 
 def _rebased(listing: Listing, base_path: str, file: File) -> Listing:
-    base, inner = store_of(File(base_path)).path, listing.base
+    base, inner = volume_of(File(base_path)).path, listing.base
     if not file.is_remote:
         base, inner = type(base)(os.path.abspath(base)), type(base)(os.path.abspath(inner))
     if not inner.is_relative_to(base):

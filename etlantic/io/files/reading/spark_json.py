@@ -13,12 +13,26 @@ from typing import Any
 
 import attrs
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from etlantic.errors import EtlanticError
+from etlantic.io.files.reading.json_shapes import SPACE_IN_A_LINE, Shapes, read_columns, typed
 from etlantic.io.files.reading.reader import Reader
-from etlantic.io.files.reading.spark_lines import IS_FROM_STRINGS, bare_lines, lines_of, marks, pieces_of
+from etlantic.io.files.reading.spark_lines import (
+    IS_FROM_STRINGS,
+    as_texts,
+    bare_lines,
+    lines_of,
+    lines_of_block,
+    marks,
+    mixed_piece,
+    pieces_of,
+    split_lines,
+)
 from etlantic.io.files.reading.text_file import grouped
 from etlantic.io.files.text import inference
 from etlantic.io.files.text.cells import JsonFraction, as_json
+from etlantic.io.files.text.encoding import whole_lines
 from etlantic.ir.schema import Field, Schema
 from etlantic.types import model as t
 from etlantic.types.values import EXACT, Misfit, conform
@@ -34,6 +48,10 @@ _TOKEN = re.compile(
 # Among the misfits of a record, it says that an object or array was read as a string.
 _NEEDS_TEXT = object()
 _ANY_ESCAPE = "allowBackslashEscapingAnyCharacter"
+_SHAPES = Shapes(SPACE_IN_A_LINE, folds_keys=False)
+_SHAPES_ALONE = inference.Typing(lambda _: t.String, lambda _: t.String, is_ours=False)
+# So many lines of each block show what its others are likely to hold.
+FIRST_LINES = 200
 
 
 class _Object(dict[str, Any]):
@@ -78,6 +96,34 @@ class JsonRules:
         whole = ["".join(lines_of(path, self.encoding))] if self.multi_line else None
         return filter(str.strip, whole or bare_lines(path, self.encoding, self.line_end))
 
+    @property
+    def has_usual_lines(self) -> bool:
+        return not self.multi_line and self.line_end is None
+
+    def telling_texts(self, path: str, settings: Mapping[str, Any]) -> Iterator[str]:
+        """The `texts`, but for lines that show no other types than those at the start of their block."""
+        if not self.has_usual_lines:
+            yield from self.texts(path)
+            return
+        for block in whole_lines(path, self.encoding):
+            lines = split_lines(block)
+            seen = None if lines is None else self.seen_in(lines, _typing(settings))
+            if seen is None or lines is None or not (pattern := _SHAPES.inferring(seen)):
+                yield from filter(str.strip, lines_of_block(block))
+                continue
+            rest = lines[FIRST_LINES:]
+            telling = pa.concat_arrays([lines[:FIRST_LINES], rest.filter(pc.invert(_having(rest, pattern)))])
+            yield from filter(str.strip, as_texts(telling).to_pylist())
+
+    def seen_in(self, lines: pa.Array, typing: inference.Typing) -> t.Struct | None:
+        texts = filter(str.strip, as_texts(lines[:FIRST_LINES]).to_pylist())
+        try:
+            records = [record for text in texts for record, _ in self.records(text) if record]
+            seen = inference.type_of_groups([records], "", typing)
+        except EtlanticError:
+            return None
+        return seen if inference.has_few_keys(seen) else None
+
     def records(self, text: str, *, keeps_text: bool = False) -> Iterator[tuple[dict[str, Any] | None, str]]:
         """Each object with the text it came from; None where that text is not objects."""
         value = self._parsed(text, _decoder("allowUnquotedControlChars" not in self.allowed, keeps_text))
@@ -120,9 +166,21 @@ def rules_of(settings: Mapping[str, Any]) -> JsonRules:
 
 def infer_json(records: Iterable[tuple[dict[str, Any], str]], settings: Mapping[str, Any]) -> t.Struct:
     groups = ([record for record, _ in group] for group in grouped(records, lambda pair: len(pair[1])))
-    typing = inference.Typing(partial(_scalar, settings=settings), _common, is_ours=False)
-    settled = _settled(inference.type_of_groups(groups, "The JSON input", typing), settings["dropFieldIfAllNull"])
+    found = inference.type_of_groups(groups, "The JSON input", _typing(settings))
+    settled = _settled(found, settings["dropFieldIfAllNull"])
     return settled if isinstance(settled, t.Struct) else t.Struct(())
+
+
+def _typing(settings: Mapping[str, Any]) -> inference.Typing:
+    return inference.Typing(partial(_scalar, settings=settings), _common, is_ours=False)
+
+
+def _having(lines: pa.Array, pattern: str) -> pa.Array:
+    try:
+        return pc.match_substring_regex(lines, rf"\A{pattern}[ \t]*\r?\z")
+    except pa.ArrowInvalid:
+        # The pattern is too large to compile.
+        return pa.repeat(False, len(lines))
 
 
 def _scalar(value: Any, settings: Mapping[str, Any]) -> t.DataType:
@@ -170,8 +228,9 @@ def dates_as_text(kind: t.DataType) -> t.DataType:
 
 
 class SparkJsonFiles(Reader):
-    def __init__(self, paths: Sequence[str], columns: t.Struct, rules: JsonRules) -> None:
-        self._paths, self._columns, self._rules = paths, columns, rules
+    def __init__(self, paths: Sequence[str], columns: t.Struct, rules: JsonRules, keeps_text: bool) -> None:
+        """Without `keeps_text`, a record's text may be null."""
+        self._paths, self._columns, self._rules, self._keeps_text = paths, columns, rules, keeps_text
         fields = (Field(name, dates_as_text(kind)) for name, kind in columns.fields)
         self.schema = Schema(chain(fields, marks()))
         self.unreadable: Mapping[str, str] = {}
@@ -180,8 +239,34 @@ class SparkJsonFiles(Reader):
         return None
 
     def pieces(self, position: int) -> Iterator[tuple[list[pa.Array], int]]:
-        rows = chain.from_iterable(map(self._rows, self._rules.texts(self._paths[position])))
-        return pieces_of(rows, self.schema)
+        path = self._paths[position]
+        if not self._rules.has_usual_lines:
+            yield from self._slow_pieces(self._rules.texts(path))
+            return
+        for block in whole_lines(path, self._rules.encoding):
+            if piece := self._quick_piece(block):
+                yield piece
+            else:
+                yield from self._slow_pieces(filter(str.strip, lines_of_block(block)))
+
+    def _slow_pieces(self, texts: Iterable[str]) -> Iterator[tuple[list[pa.Array], int]]:
+        return pieces_of(chain.from_iterable(map(self._rows, texts)), self.schema)
+
+    def _quick_piece(self, block: bytes) -> tuple[list[pa.Array], int] | None:
+        wanted = t.Struct((name, dates_as_text(kind)) for name, kind in self._columns.fields)
+        if (lines := split_lines(block)) is None or (seen := self._rules.seen_in(lines, _SHAPES_ALONE)) is None:
+            return None
+        if not (shape := _SHAPES.reading(wanted, seen)):
+            return None
+
+        def read(data: bytes) -> list[pa.Array] | None:
+            columns = read_columns(data, shape.stored)
+            return columns and list(map(typed, columns, wanted.children))
+
+        def rows_of(text: str) -> list[Sequence[Any]]:
+            return self._rows(text) if text.strip() else []
+
+        return mixed_piece(block, lines, _having(lines, shape.pattern), read, rows_of, self.schema, self._keeps_text)
 
     def _rows(self, text: str, *, keeps_text: bool = False) -> list[Sequence[Any]]:
         rows: list[Sequence[Any]] = []

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from etlantic.io.files.reading.reader import Reader
 from etlantic.io.files.reading.text_file import grouped
-from etlantic.io.files.text.encoding import chunks, whole_lines
+from etlantic.io.files.text import blocks, forms
+from etlantic.io.files.text.encoding import chunks, is_utf8, whole_lines
 from etlantic.io.files.text.records import Lines
 from etlantic.ir.schema import Field, Schema
 from etlantic.types import model as t
@@ -25,8 +27,9 @@ def marks() -> list[Field]:
 
 
 def lines_of(path: str, encoding: str) -> Lines:
-    blocks = whole_lines(path, encoding)
-    return Lines(path, "", more=lambda _: next(blocks, b"").decode(errors="replace"))
+    # Often only the first line is wanted.
+    source = whole_lines(path, encoding, 1 << 16)
+    return Lines(path, "", more=lambda _: next(source, b"").decode(errors="replace"))
 
 
 def bare_lines(path: str, encoding: str, separator: str | None) -> Iterator[str]:
@@ -48,6 +51,50 @@ def pieces_of(rows: Iterator[Sequence[Any]], schema: Schema) -> Iterator[tuple[l
         yield [pa.array([row[at] for row in batch], to_arrow_type(f.type)) for at, f in enumerate(schema)], len(batch)
 
 
+def split_lines(block: bytes) -> pa.Array | None:
+    """The lines of a block as bytes, each with any carriage return. None if only Python may split them."""
+    if not forms.are_on() or blocks.has_lone_return(block) or not is_utf8(block):
+        return None
+    return blocks.lines_in(block if block.endswith(b"\n") else block + b"\n")
+
+
+def as_texts(lines: pa.Array) -> pa.Array:
+    return pc.ascii_rtrim(lines.cast(pa.string()), "\r")
+
+
+def lines_of_block(block: bytes) -> Iterator[str]:
+    return (line.rstrip("\r\n") for line in Lines("", block.decode(errors="replace")))
+
+
+def mixed_piece(
+    block: bytes,
+    lines: pa.Array,
+    is_regular: pa.Array,
+    read_regular: Callable[[bytes], list[pa.Array] | None],
+    rows_of: Callable[[str], Iterable[Sequence[Any]]],
+    schema: Schema,
+    keeps_text: bool,
+) -> tuple[list[pa.Array], int] | None:
+    """The rows of a block's `lines`, of which Arrow reads the regular ones. None if it cannot, or if they are few."""
+    if is_regular.true_count * 3 <= is_regular.false_count:
+        return None
+    regular = lines.filter(is_regular) if is_regular.false_count else lines
+    if (columns := read_regular(blocks.joined(regular) if is_regular.false_count else block)) is None:
+        return None
+    count = len(regular)
+    if len(columns) < len(schema):
+        columns += [pa.repeat(False, count), as_texts(regular) if keeps_text else pa.nulls(count, pa.string())]
+    odd = pc.indices_nonzero(pc.invert(is_regular))
+    texts = as_texts(lines.take(odd)).to_pylist()
+    rows = [(at, row) for at, text in zip(odd.to_pylist(), texts, strict=True) for row in rows_of(text)]
+    if not rows:
+        return columns, count
+    places = pa.concat_arrays([pc.indices_nonzero(is_regular), pa.array([at for at, _ in rows], pa.uint64())])
+    others = (pa.array([row[at] for _, row in rows], column.type) for at, column in enumerate(columns))
+    order = pc.sort_indices(places)
+    return [pa.concat_arrays(both).take(order) for both in zip(columns, others, strict=True)], len(order)
+
+
 class SparkTextFiles(Reader):
     """A row for each line, or with `is_whole` for each file."""
 
@@ -63,5 +110,12 @@ class SparkTextFiles(Reader):
         path = self._paths[position]
         if self._is_whole:
             texts = filter(None, [b"".join(chunks(path)).decode(errors="replace")])
-            return pieces_of(zip(texts, strict=True), self.schema)
-        return pieces_of(zip(bare_lines(path, "utf-8", self._separator), strict=True), self.schema)
+            yield from pieces_of(zip(texts, strict=True), self.schema)
+        elif self._separator is not None:
+            yield from pieces_of(zip(bare_lines(path, "utf-8", self._separator), strict=True), self.schema)
+        else:
+            for block in whole_lines(path, "utf-8"):
+                if (lines := split_lines(block)) is None:
+                    yield from pieces_of(zip(lines_of_block(block), strict=True), self.schema)
+                else:
+                    yield [as_texts(lines)], len(lines)

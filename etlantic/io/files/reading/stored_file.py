@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +23,8 @@ class StoredFile(ABC):
 
     path: str
     schema: pa.Schema
+    # Whether it has so few rows that what it says of them is not worth keeping.
+    is_small = False
 
     @abstractmethod
     def is_laid_out_like(self, other: Any) -> bool:
@@ -32,8 +34,8 @@ class StoredFile(ABC):
     def column_traits(self, position: int) -> set[str]: ...
 
     @abstractmethod
-    def file_traits(self, positions: Sequence[int]) -> set[str]:
-        """The traits that files of one layout may still differ in, where these columns are read."""
+    def file_traits(self, positions: Sequence[int]) -> Callable[[Any], set[str]]:
+        """Gives the traits that a file of this layout may still differ in, where these columns are read."""
 
     @abstractmethod
     def batches(self, positions: Sequence[int]) -> Iterator[pa.RecordBatch]:
@@ -41,6 +43,9 @@ class StoredFile(ABC):
 
     @abstractmethod
     def rows(self) -> int: ...
+
+    def shrink(self, like: Any) -> None:  # noqa: B027
+        """Lets go of what can be read again, or taken from a file of the same layout."""
 
     def hazards(self, position: int, found: set[str]) -> set[str]:
         """Those of `found` that are worth a pass over the column before an engine that ignores them scans it."""
@@ -64,8 +69,9 @@ class StoredFile(ABC):
 
     @cached_property
     def _pandas(self) -> dict[str, list[dict[str, Any]]]:
+        text = (self.schema.metadata or {}).get(b"pandas")
         try:
-            notes = json.loads((self.schema.metadata or {}).get(b"pandas", b"{}"))
+            notes = json.loads(text) if text else {}
             return {key: [each for each in notes.get(key, ()) if isinstance(each, dict)] for key in _PANDAS_KEYS}
         except (ValueError, TypeError, AttributeError):
             return {key: [] for key in _PANDAS_KEYS}

@@ -13,6 +13,7 @@ from etlantic.errors import may_be_data
 from etlantic.io.columns import ColumnRules
 from etlantic.io.files.options import File
 from etlantic.io.files.parallel import in_order
+from etlantic.io.files.reading.footers import Footer
 from etlantic.io.files.text.cells import Cells
 from etlantic.io.files.text.encoding import encoding_of, is_gzip, is_utf8
 from etlantic.io.files.text.spelling import Spelling
@@ -38,6 +39,17 @@ class Batch(NamedTuple):
     line_of: Callable[[int], int]
     # Rows that could not be split into cells, with the reason.
     faults: dict[int, str]
+    # The text of the cells for the field at a position, with nulls where the value says it better.
+    originals: Callable[[int], pa.Array]
+
+
+class Likeness(NamedTuple):
+    """How to tell that other files are plain in the same way as one that has been proved so."""
+
+    # The rows of a whole file, each with its line end. None if the file needs a proof of its own.
+    body_of: Callable[[bytes], bytes | None]
+    # Takes the rows of several files.
+    is_plain: Callable[[bytes], bool]
 
 
 @attrs.frozen
@@ -53,6 +65,9 @@ class Plain:
     quoted_newlines: bool = False
     # Whether a quoted empty cell is text or null; None if the file has no such cell.
     empty_text: bool | None = None
+    likeness: Likeness | None = None
+    # Whether every whole number has been seen to have at most `short_digits`.
+    has_short_integers: bool = False
 
 
 class TextFile(ABC):
@@ -61,6 +76,8 @@ class TextFile(ABC):
         self.path, self.shown, self.file, self.wanted, self.rules = path, shown, file, wanted, rules
         # What has been decided about the file so far, for the run's report.
         self.inferred: dict[str, str] = {}
+        # Known once `batches` has ended.
+        self.footer: Footer | None = None
 
     @abstractmethod
     def infer(self, *, whole: bool) -> t.Struct:
@@ -103,6 +120,10 @@ class TextFile(ABC):
         value, tag = self.in_place_of(field)
         values = pa.repeat(pa.array([value], to_arrow_type(field.type))[0], rows)
         return Cells(values, dict.fromkeys(range(rows), tag) if tag else {})
+
+    def place(self, line: int) -> str:
+        """What a message calls the place of a row."""
+        return f"line {line}"
 
     def called(self, name: str, position: int) -> str:
         """What a message calls a column."""

@@ -35,6 +35,9 @@ def type_traits(field: pa.Field) -> Iterator[str]:
     if name := extension_name(field):
         yield f"extension {name}"
         arrow = getattr(arrow, "storage_type", arrow)
+    if type(arrow) is pa.DataType:
+        yield _family_or_unit(str(arrow))
+        return
     if pa.types.is_dictionary(arrow):
         yield "dictionary" if str(arrow.value_type) in TEXT else "dictionary of other values"
         yield from type_traits(pa.field("", arrow.value_type))
@@ -47,13 +50,14 @@ def type_traits(field: pa.Field) -> Iterator[str]:
     elif pa.types.is_decimal(arrow) and not 0 <= arrow.scale <= arrow.precision:
         yield "odd scale"
     else:
-        spelled = str(arrow)
-        yield spelled if spelled.startswith(("time", "date", "duration")) else _family(spelled)
+        yield _family_or_unit(str(arrow))
     for child in children(arrow):
         yield from type_traits(child)
 
 
-def _family(spelled: str) -> str:
+def _family_or_unit(spelled: str) -> str:
+    if spelled.startswith(("time", "date", "duration")):
+        return spelled
     return spelled.partition("<")[0].partition("(")[0].partition("[")[0]
 
 

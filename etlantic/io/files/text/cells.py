@@ -15,8 +15,9 @@ import pyarrow.compute as pc
 
 from etlantic.io import names
 from etlantic.io.files.text import dates
+from etlantic.io.files.text.forms import EXAMPLES, form_of_most
 from etlantic.io.files.text.numbers import exact_number, read_number
-from etlantic.io.files.text.plain import plain_pattern
+from etlantic.io.files.text.plain import all_match, plain_pattern
 from etlantic.io.files.text.spelling import Spelling
 from etlantic.types import model as t
 from etlantic.types.arrow import to_arrow_type
@@ -25,6 +26,8 @@ from etlantic.types.values import Misfit, conform
 
 _TRUE = "true t yes y on 1 1.0 wahr ja vrai oui verdadero verdadeiro vero waar sí si"
 _FALSE = "false f no n off 0 0.0 falsch nein faux non falso onwaar nee"
+# Fewer distinct cells than this are not worth the search for a form, and a column is tried with that many forms.
+FEW_CELLS, _MOST_FORMS = 100, 8
 _BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 
 
@@ -202,7 +205,7 @@ def read_column(
     *,
     stop_at_misfit: bool = False,
 ) -> Cells:
-    """Plainly spelled cells are parsed by Arrow, and each other spelling once by `read_cell`."""
+    """Arrow parses the cells that are plain or share a form, and `read_cell` each other spelling once."""
     if target is t.String:
         return Cells(texts, {})
     if spelling.file.null:
@@ -213,9 +216,10 @@ def read_column(
     if plain.null_count == texts.null_count:
         return Cells(values, {})
     others = pc.if_else(plain.is_null(), texts, None).dictionary_encode()
+    known, unread = _read_by_forms(others.dictionary, target, spelling)
     parsed: list[Any] = []
     misfits: dict[int, Misfit] = {}
-    for at, text in enumerate(others.dictionary.to_pylist()):
+    for at, text in zip(unread.to_pylist(), others.dictionary.take(unread).to_pylist(), strict=True):
         try:
             parsed.append(read_cell(text, target, spelling, reshape))
         except Misfit as misfit:
@@ -223,11 +227,35 @@ def read_column(
                 raise
             parsed.append(None)
             misfits[at] = misfit.with_traceback(None)
-    rest = pa.array(parsed, arrow_type).take(others.indices)
+    rest = pa.array(parsed, arrow_type)
+    if len(rest) < len(known):
+        rest = pc.replace_with_mask(known, known.is_null(), rest)
+    rest = rest.take(others.indices)
     notes: dict[int, Misfit | str] = {}
     if misfits:
-        notes = {row: misfits[at] for row, at in enumerate(others.indices.to_pylist()) if at in misfits}
+        rows = pc.indices_nonzero(pc.is_in(others.indices, pa.array(misfits, others.indices.type)))
+        notes = dict(
+            zip(rows.to_pylist(), map(misfits.__getitem__, others.indices.take(rows).to_pylist()), strict=True)
+        )
     return Cells(rest if values.null_count == len(values) else pc.coalesce(values, rest), notes)
+
+
+def _read_by_forms(texts: pa.Array, target: t.DataType, spelling: Spelling) -> tuple[pa.Array, pa.Array]:
+    """The values of the cells that have a common form, and the positions of the others."""
+    values, unread = pa.nulls(len(texts), to_arrow_type(target)), pa.arange(0, len(texts))
+    for _ in range(_MOST_FORMS if plain_pattern(target) else 0):
+        if len(unread) < FEW_CELLS:
+            break
+        words = pc.ascii_trim(texts.take(unread), " ")
+        if spelling.file.null:
+            words = pc.if_else(pc.is_in(words, pa.array(spelling.file.null)), "", words)
+        if not (form := form_of_most(words[:: len(words) // EXAMPLES + 1].to_pylist(), target, spelling)):
+            break
+        found = form.read(pc.if_else(pc.match_substring_regex(words, f"^(?:{form.pattern})$"), words, None))
+        if found.null_count == len(found):
+            break
+        values, unread = pc.replace_with_mask(values, values.is_null(), found), unread.filter(found.is_null())
+    return values, unread
 
 
 def _plainly_spelled(texts: pa.Array, target: t.DataType, spelling: Spelling) -> pa.Array:
@@ -241,4 +269,6 @@ def _plainly_spelled(texts: pa.Array, target: t.DataType, spelling: Spelling) ->
             texts = pc.if_else(pc.match_substring(texts, "."), None, texts)
         if mark == ",":
             texts = pc.replace_substring(texts, ",", ".")
+    if len(texts) >= FEW_CELLS and all_match([texts], pattern):
+        return texts
     return pc.if_else(pc.match_substring_regex(texts, f"^{pattern}$"), texts, None)

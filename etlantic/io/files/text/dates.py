@@ -12,8 +12,8 @@ from etlantic.io.files.text.numbers import DISPUTED, Ambiguous, Unsettled
 from etlantic.types import model as t
 from etlantic.types.values import Misfit
 
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:size]: n for n, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 9)} | {"sept": 9}
+MONTH_NAMES = re.split(" ", "january february march april may june july august september october november december")
+_MONTHS = {name[:size]: n for n, name in enumerate(MONTH_NAMES, 1) for size in (3, 9)} | {"sept": 9}
 _CLOCK = r"(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d)(?:[.,](?P<f>\d+))?)?(?:\s*(?P<half>[ap])\.?m\.?)?"
 _OFFSET = r"\s*(?P<offset>z|utc|gmt|(?:utc|gmt)?(?P<sign>[-+])(?P<oh>\d\d?)(?::?(?P<om>[0-5]\d))?)"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
@@ -34,16 +34,20 @@ _DURATIONS = (
 )
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 # Where each way of counting time starts, and the microseconds in its unit.
-_COUNTS = {
+COUNTS = {
     "excel": (dt.datetime(1899, 12, 30), 86_400_000_000),
     "epoch_seconds": (_EPOCH, 1_000_000),
     "epoch_millis": (_EPOCH, 1_000),
 }
 
 
-def _parts(text: str) -> dict[str, str] | None:
+def matched(text: str) -> re.Match[str] | None:
     text = " ".join(text.lower().split())
-    return next((found.groupdict("") for form in _MOMENTS if (found := form.fullmatch(text))), None)
+    return next((found for form in _MOMENTS if (found := form.fullmatch(text))), None)
+
+
+def _parts(text: str) -> dict[str, str] | None:
+    return found.groupdict("") if (found := matched(text)) else None
 
 
 def order_shown_by(text: str) -> str | None:
@@ -66,29 +70,27 @@ def read_moment(text: str, order: Callable[[], str | None], date_format: str | N
         parts = _parts(text)
         if parts is None or ("name" in parts and parts["name"] not in _MONTHS):
             if re.fullmatch(r"\s*\d{5,}([.,]\d+)?\s*", text):
-                raise Unsettled(
-                    "it is a number, not a date", f"`date_format` to one of {', '.join(map(repr, _COUNTS))}"
-                )
+                raise Unsettled("it is a number, not a date", f"`date_format` to one of {', '.join(map(repr, COUNTS))}")
             raise Misfit("it is not a date")
         if len(parts["y"]) == 2:
             raise Ambiguous(
                 "its year has two digits, so its century is open", "`date_format`, for example to '%d/%m/%y'"
             )
         month, day = _month_and_day(parts, order)
-        return dt.datetime.combine(dt.date(int(parts["y"]), month, day), _clock(parts), _offset(parts))
+        return dt.datetime.combine(dt.date(int(parts["y"]), month, day), _clock(parts), offset(parts))
     except (ValueError, OverflowError):
         raise Misfit("no such date or time exists") from None
 
 
 def _read_formatted(text: str, date_format: str) -> dt.datetime | None:
-    if date_format not in _COUNTS:
+    if date_format not in COUNTS:
         try:
             return dt.datetime.strptime(text, date_format)
         except (ValueError, re.error):
             return None
     if not re.fullmatch(r"-?[0-9]{1,20}([.,][0-9]+)?", text):
         return None
-    start, unit = _COUNTS[date_format]
+    start, unit = COUNTS[date_format]
     micros = decimal.Decimal(text.replace(",", ".")) * unit
     if date_format == "excel":
         # Serial numbers count a 29 February 1900, and keep their fraction only to the millisecond.
@@ -127,7 +129,7 @@ def _clock(parts: dict[str, str]) -> dt.time:
     return dt.time(hour, int(parts["M"] or 0), int(parts["S"] or 0), _microseconds(parts["f"]))
 
 
-def _offset(parts: dict[str, str]) -> dt.tzinfo | None:
+def offset(parts: dict[str, str]) -> dt.tzinfo | None:
     if not parts["offset"]:
         return None
     size = dt.timedelta(hours=int(parts["oh"] or 0), minutes=int(parts["om"] or 0))

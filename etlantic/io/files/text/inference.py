@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from etlantic.errors import DataName
-from etlantic.io.files.text import limits
+from etlantic.io.files.text import forms, limits
 from etlantic.io.files.text.cells import JsonFraction, read_column
-from etlantic.io.files.text.numbers import ADDRESS, DISPUTED, Ambiguous
+from etlantic.io.files.text.numbers import ADDRESS, DISPUTED, Ambiguous, mark_shown_by
+from etlantic.io.files.text.plain import plain_pattern
 from etlantic.io.files.text.spelling import Spelling
 from etlantic.types import model as t
 from etlantic.types.parsing import MAX_TYPE_DEPTH
@@ -24,6 +27,10 @@ _NUMBER_LIKE = r"^[-+−–\d.,'’()eE \x{a0}\x{202f}\x{2009}]+$|^\s*(?i:[-+]?(
 # Postcodes, phone numbers, addresses and long identifiers are text, though they parse as numbers.
 _CODE_LIKE = rf"^\s*(?:[-+(]?0\d|\+\d{{6}}|\+?\d+(?: \d+)+\s*$|\d{{20}}|{ADDRESS}$)"
 _DATE_LIKE = r"\d[-/. ]|[-/. ]\d"
+# No number, date or boolean starts so.
+_WORDS = re.compile(
+    r"(?i)(?!true|false|nan|inf|mon|tue|wed|thu|fri|sat|sun|ja|fe|ma|ap|ju|au|se|oc|no|de)[a-z]{2}", re.ASCII
+)
 # A double keeps 15 digits before the point, and 17 are printed of one at most.
 _WHOLE_DIGITS, _PRINTED_DIGITS = 15, 17
 # Whole numbers that a double would change, until `settled` makes them bigint.
@@ -125,11 +132,55 @@ def _has_long_number(words: pa.Array, mark: str) -> bool:
     return bool(too_long.true_count)
 
 
+def evident_type(examples: Sequence[str], spelling: Spelling) -> tuple[t.DataType, str] | None:
+    """The type of a column that has these cells, if its others match the pattern. Text needs none, and has ''."""
+    file = spelling.file
+    if not examples or not forms.are_on():
+        return None
+    for kind in (t.Int64, t.Float64, t.Boolean, t.Date, t.Naive):
+        for pattern in _plain_patterns(kind):
+            if all(map(forms.matcher(pattern), examples)):
+                if kind == t.Float64:
+                    is_sure = spelling.usual_mark == (file.decimal or ".") and any(map(mark_shown_by, examples))
+                else:
+                    is_sure = kind in (t.Int64, t.Boolean) or not (file.date_format or file.time_zone)
+                return (kind, pattern) if is_sure else None
+    is_text = any(map(_WORDS.match, examples)) and not file.date_format
+    return (t.String, "") if is_text else None
+
+
+@cache
+def _plain_patterns(kind: t.DataType) -> list[str]:
+    if kind == t.Float64:
+        return [form.pattern for form in forms.number_forms(kind, ".", "", False, True)]
+    return [plain_pattern(kind, inferred=True, short=True) or ""]
+
+
+def type_of_examples(examples: Sequence[str], spelling: Spelling) -> t.DataType:
+    """Any doubt about them is for the whole column to report."""
+    return _type_and_doubt(pa.array(examples, pa.string()), spelling)[0]
+
+
+def lasting_pattern(found: t.DataType, examples: Sequence[str], spelling: Spelling) -> str | None:
+    """The pattern of further cells that leave a column's type as it is, given some of those that it has."""
+    if found is _LONG:
+        return plain_pattern(t.Int64)
+    form = forms.form_of_all(examples, found, spelling, inferred=True)
+    return form.pattern if form else None
+
+
 def type_of_texts(texts: pa.Array, spelling: Spelling, place: str) -> t.DataType:
+    found, doubt = _type_and_doubt(texts, spelling)
+    if doubt:
+        warnings.warn(f"{place} is read as text: {doubt}. Set the file option {doubt.option}.", stacklevel=2)
+    return found
+
+
+def _type_and_doubt(texts: pa.Array, spelling: Spelling) -> tuple[t.DataType, Ambiguous | None]:
     words = pc.utf8_trim_whitespace(texts.drop_null())
     words = words.filter(pc.invert(pc.is_in(words, pa.array(["", *spelling.file.null]))))
     if not len(words):
-        return t.Null
+        return t.Null, None
 
     def every(pattern: str) -> bool:
         return bool(pc.all(pc.match_substring_regex(words, pattern)).as_py())
@@ -139,7 +190,7 @@ def type_of_texts(texts: pa.Array, spelling: Spelling, place: str) -> t.DataType
 
     candidates: list[t.DataType] = []
     if every("(?i)^(?:true|false)$"):
-        return t.Boolean
+        return t.Boolean, None
     if every(_NUMBER_LIKE) and not some(_CODE_LIKE):
         mark = (spelling.mark() or spelling.usual_mark) if some("[.,]") else "."
         is_long = _has_long_number(words, "," if mark == "," else ".")
@@ -155,12 +206,29 @@ def type_of_texts(texts: pa.Array, spelling: Spelling, place: str) -> t.DataType
         try:
             read_column(words, settled(candidate), spelling, stop_at_misfit=True)
         except Ambiguous as doubt:
-            warnings.warn(f"{place} is read as text: {doubt}. Set the file option {doubt.option}.", stacklevel=2)
-            break
+            return t.String, doubt
         except Misfit:
             continue
-        return candidate
-    return t.String
+        return candidate, None
+    return t.String, None
+
+
+def json_number_pattern(found: t.DataType) -> str | None:
+    """The JSON numbers that leave a type as it is."""
+    if found is _LONG:
+        return plain_pattern(t.Int64)
+    if found == t.Float64:
+        fractions = (rf"[1-9]\d{{{whole - 1}}}(?:\.\d{{1,{_PRINTED_DIGITS - whole}}})?" for whole in range(1, 16))
+        return rf"-?(?:0(?:\.0*\d{{1,17}})?|{'|'.join(fractions)}|\d(?:\.\d+)?[eE][-+]?\d\d?)"
+    return plain_pattern(found, short=True) if found == t.Int64 else None
+
+
+def has_few_keys(found: t.Struct) -> bool:
+    """Whether it is the same however many of the records that show nothing new are left out."""
+    inner = [part for child in found.children for part in child.parts()]
+    return len(found.fields) <= limits.MAX_SPARSE_COLUMNS and not any(
+        isinstance(part, t.Map) or len(part.children) > _SPARSE_KEYS for part in inner
+    )
 
 
 def type_of_groups(groups: Iterable[Sequence[dict[str, Any]]], path: str, typing: Typing = _OURS) -> t.Struct:

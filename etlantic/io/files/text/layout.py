@@ -24,10 +24,12 @@ from etlantic.io.files.text.shapes import (
     shows_header,
 )
 
+EMPTY = "it is empty, with not even a header. Check the export that made it"
 _SEPARATORS = ",;\t|"
 _SAMPLE_BYTES = 1 << 17
-_SAMPLE_RECORDS = 200
-_MAX_TITLE_RECORDS = 50
+SAMPLE_RECORDS = 200
+_EXAMPLE_ROWS = 50
+MAX_TITLE_RECORDS = 50
 # In quotes, and over a line that it does not split, this is a column's name.
 _DECLARED = re.compile(r'(")?sep=(.)(?(1)"[\r\n]+(?:"[^"]*"|[^"\r\n])*?\2|[\r\n])')
 # Text that no writer has a reason to quote.
@@ -54,6 +56,8 @@ class Layout:
     typed_columns: frozenset[int] = frozenset()
     # Whether it is laid out as in countries with a decimal comma, so that `1.250` is not a fraction by custom.
     leans_to_commas: bool = False
+    # The cells of the first rows that are as wide as the header.
+    first_rows: Sequence[Sequence[str]] = ()
     # What was decided here, for the run's report.
     inferred: dict[str, str] = attrs.field(factory=dict)
 
@@ -94,10 +98,10 @@ def find_layout(path: str, file: File, wanted: Sequence[str] | None) -> Layout:
     usual = "\t" if (file.format or format_of(path)) == "tsv" else ","
     separators = file.separator or (declared[2] if declared else usual + _SEPARATORS.replace(usual, ""))
     skip = max(file.skip_lines or 0, 1 if declared else 0)
-    readings = []
+    readings, lines = [], Lines(path, text)
     for separator in separators:
         splitter = Splitter(separator, file.escape)
-        if records := list(islice(_records(splitter, Lines(path, text), skip), _SAMPLE_RECORDS)):
+        if records := list(islice(_records(splitter, lines.again(), skip), SAMPLE_RECORDS)):
             reading = _reading(splitter, records, file, wanted or ())
             if not (reading.is_doubtful and not reading.matches and _is_one_column(records, separator == usual)):
                 readings.append(reading)
@@ -106,7 +110,7 @@ def find_layout(path: str, file: File, wanted: Sequence[str] | None) -> Layout:
     if not readings:
         if not file.header and wanted:
             return Layout(encoding, Splitter(separators[0]), tuple(wanted), skip, starts_plainly=True)
-        raise file_error(path, "it is empty, with not even a header. Check the export that made it")
+        raise file_error(path, EMPTY)
     best = _best(path, readings, usual)
     inferred = {"separator": repr(best.splitter.separator)} if not file.separator else {}
     inferred |= {"encoding": f"{encoding}, by its byte-order mark"} if encoding.startswith(("utf-16", "utf-32")) else {}
@@ -122,6 +126,7 @@ def find_layout(path: str, file: File, wanted: Sequence[str] | None) -> Layout:
         starts_plainly=best.header.line == 1 and not best.header.text.endswith(("\r", "\r\n")),
         typed_columns=frozenset(at for at in range(len(cells)) if shape_of(rows, at)),
         leans_to_commas=separator == ";" or (separator != "," and has_dotted_dates(rows, not quotes_everything)),
+        first_rows=[row.cells for row in rows[file.skip_rows :][:_EXAMPLE_ROWS] if len(row.cells) == len(cells)],
         inferred=inferred,
     )
     if layout.quotes_everything:
@@ -131,6 +136,19 @@ def find_layout(path: str, file: File, wanted: Sequence[str] | None) -> Layout:
         if file.header
         else layout
     )
+
+
+def layout_of_cells(place: str, records: Sequence[Record], file: File, wanted: Sequence[str] | None) -> Layout:
+    """As `find_layout`, for the first rows of a sheet. Their `text` has tabs between the cells."""
+    if not records:
+        raise file_error(place, "it has no rows below those that are skipped", "`skip_lines` to fewer")
+    # The quote is one that no text has, as a sheet's cells have none around them.
+    splitter = Splitter("\t", "\n", "\n")
+    reading = _best(place, [_reading(splitter, records, file, wanted or ())], "\t")
+    names = (*(wanted or ()), *[""] * (len(reading.header.cells) - len(wanted or ())))
+    layout = Layout("", splitter, names, file.skip_lines or 0, leans_to_commas=has_dotted_dates(reading.rows, False))
+    checks_for_data = not wanted and file.skip_lines is None
+    return _with_header(layout, reading, place, checks_for_data=checks_for_data) if file.header else layout
 
 
 def _sample(path: str, encoding: str, skipped_lines: int) -> str:
@@ -218,7 +236,7 @@ def _reading(splitter: Splitter, records: Sequence[Record], file: File, wanted: 
     if not file.header:
         return _Reading(splitter, (), records[0], records[1:], len(records[0].cells) == len(wanted) > 1)
     fixed = file.skip_lines is not None
-    at, matches = _named_header(records[: 1 if fixed else _MAX_TITLE_RECORDS], wanted)
+    at, matches = _named_header(records[: 1 if fixed else MAX_TITLE_RECORDS], wanted)
     if not matches and not fixed:
         at = _first_full_record(records)
     titles, header, rows = records[:at], records[at], records[at + 1 :]
@@ -287,7 +305,7 @@ def _first_full_record(records: Sequence[Record]) -> int:
     width = Counter(len(record.cells) for record in reversed(records)).most_common(1)[0][0]
     rows = [record.cells for record in records if len(record.cells) == width]
     used = sum(any(column) for column in zip(*rows, strict=True))
-    for at, record in enumerate(records[:_MAX_TITLE_RECORDS]):
+    for at, record in enumerate(records[:MAX_TITLE_RECORDS]):
         cells = record.cells
         # A header's first cell is empty over a column of row labels.
         is_full = len(cells) >= used and (_filled(record) + (not cells[0])) * 2 > used

@@ -5,21 +5,32 @@ A pattern admits only values of its type (no 30 February, no 128 for a byte), so
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etlantic.io.files.text.encoding import as_array
 from etlantic.ir.schema import Field
 from etlantic.types import model as t
 
-_LEAP_YEAR = r"(?:\d\d(?:0[48]|[2468][048]|[13579][26])|(?:0[48]|[2468][048]|[13579][26])00)"
+LEAP_YEAR = r"(?:\d\d(?:0[48]|[2468][048]|[13579][26])|(?:0[48]|[2468][048]|[13579][26])00)"
 _DAY = r"(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
 _CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?"
 
 
+class Form(NamedTuple):
+    """One way to spell the cells of a column. Python's `re` and RE2 both take the pattern."""
+
+    pattern: str
+    # Takes cells that match, or are null. It may give null for a cell that it leaves unread.
+    read: Callable[[pa.Array], pa.Array]
+
+
 def _date(year: str) -> str:
-    return rf"(?:{year}-{_DAY}|{_LEAP_YEAR}-02-29)"
+    return rf"(?:{year}-{_DAY}|{LEAP_YEAR}-02-29)"
 
 
 def _up_to(limit: int) -> str:
@@ -37,9 +48,21 @@ def fixed_point(whole_digits: int, scale: int) -> str:
     return rf"-?{whole}(?:\.\d{{1,{scale}}})?" if scale else f"-?{whole}"
 
 
-def plain_pattern(target: t.DataType, *, inferred: bool = False) -> str | None:
-    """None for a type that only our own reader parses. An `inferred` float has a short whole part."""
+def short_digits(target: t.Integer) -> int:
+    return min(len(str(target.max)) - 1, 15)
+
+
+@lru_cache(maxsize=256)
+def plain_pattern(target: t.DataType, *, inferred: bool = False, short: bool = False) -> str | None:
+    """None for a type that only our own reader parses. An `inferred` float has a short whole part.
+
+    The `short` pattern of a number admits fewer digits and is far smaller. If `inferred`, it has no long fraction.
+    """
     match target:
+        case t.Integer() if short:
+            return fixed_point(short_digits(target), 0)
+        case t.Float() if short and inferred:
+            return r"(?:0|-?[1-9]\d{0,7}(?:\.\d{1,9})?|-?0\.\d{1,9})"
         case t.Integer():
             return f"-?{_up_to(target.max)}"
         case t.Decimal():
@@ -66,7 +89,17 @@ def matches_whole(block: bytes, pattern: str) -> bool:
 
 
 def has_match(block: bytes, pattern: str) -> bool:
-    return bool(pc.match_substring_regex(pa.array([block], pa.large_binary()), pattern)[0].as_py())
+    return bool(pc.match_substring_regex(as_array(block), pattern)[0].as_py())
+
+
+def all_match(columns: Sequence[pa.Array], pattern: str) -> bool:
+    """Whether every cell that is not null does. One search through them all is twice as quick as one for each."""
+    cells = (pa.concat_arrays(columns) if columns[1:] else columns[0]).drop_null().view(pa.binary())
+    if not len(cells):
+        return True
+    # No UTF-8 has this byte.
+    text = pc.binary_join(pa.ListArray.from_arrays([0, len(cells)], cells), b"\xff")
+    return bool(pc.match_substring_regex(text, rf"\A(?:{pattern})(?:\xff(?:{pattern}))*\z")[0].as_py())
 
 
 def has_long_fraction(block: bytes) -> bool:
@@ -75,11 +108,15 @@ def has_long_fraction(block: bytes) -> bool:
     return has_match(block, rf"(?:^|[^\d.])(?:{'|'.join(starts)})0*[1-9]\d*[^\deE]")
 
 
-def has_blank_row(block: bytes, separator: str, quotes_everything: bool) -> bool:
-    """Whether a line holds only separators and spaces. One inside quotes counts too, which costs only speed."""
+def blank_line(separator: str, quotes_everything: bool) -> str:
+    """The pattern of a line of only separators and spaces, up to its line feed."""
     quote = '"' if quotes_everything else ""
-    blank = rf"(?:[ \t\x1a{quote}\x{ord(separator) % 128:02x}]*|```\s*)\r?\n"
-    return any(has_match(block, start + blank) for start in (r"\A", r"\n"))
+    return rf"(?:[ \t\x1a{quote}\x{ord(separator) % 128:02x}]*|```\s*)\r?"
+
+
+def has_blank_row(block: bytes, separator: str, quotes_everything: bool) -> bool:
+    """One inside quotes counts too, which costs only speed."""
+    return any(has_match(block, rf"{start}{blank_line(separator, quotes_everything)}\n") for start in (r"\A", r"\n"))
 
 
 def row_pattern(
@@ -90,6 +127,7 @@ def row_pattern(
     quoted_newlines: bool = False,
     quoted_nulls: bool = False,
     inferred: bool = False,
+    short: bool = False,
 ) -> str:
     """The pattern of a row whose cells fit `fields`. Spark changes a carriage return inside quotes, so none may be."""
     gap = f"\\x{{{ord(separator):x}}}"
@@ -102,7 +140,7 @@ def row_pattern(
         elif field.type is t.Null:
             cells.append("")
         else:
-            plain = plain_pattern(field.type, inferred=inferred)
+            plain = plain_pattern(field.type, inferred=inferred, short=short)
             nulls = "" if not field.nullable else '||""' if quoted_nulls else "|"
             cells.append(f'(?:{plain}|"{plain}"{nulls})')
     return gap.join(cells) + ending

@@ -39,11 +39,22 @@ class Lines:
         self.path, self.number, self._more = path, number, more
         self.pending = deque(_LINE.findall(text))
 
+    def again(self) -> Lines:
+        """The same lines, for another reader."""
+        other = Lines(self.path, "", self.number, self._more)
+        other.pending = self.pending.copy()
+        return other
+
     def take(self) -> str:
         if not self.pending:
             self.pending.extend(_LINE.findall(self._more(self.number)))
         self.number += 1
         return self.pending.popleft() if self.pending else ""
+
+    def at_hand(self) -> Iterator[str]:
+        """The lines until they first run out."""
+        while self.pending:
+            yield self.take()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.take, "")

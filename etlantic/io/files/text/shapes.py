@@ -22,7 +22,9 @@ def is_blank(line: str, separator: str) -> bool:
     return not line.strip(f" \t\r\n\x1a{separator}") or line.rstrip() == "```"
 
 
-def _shape(cell: str) -> str | None:
+def shape_of_cell(cell: str) -> str | None:
+    if cell.isdecimal() and len(cell) < 200:
+        return "number"
     found = _SHAPE.fullmatch(cell.strip()) if len(cell) < 200 else None
     return found and found.lastgroup
 
@@ -30,7 +32,9 @@ def _shape(cell: str) -> str | None:
 def shape_of(rows: Sequence[Record], column: int) -> str | None:
     """What the first cells of a column all are, if that is something other than words."""
     shapes = {
-        _shape(row.cells[column]) for row in rows[:_ROWS] if column < len(row.cells) and row.cells[column].strip()
+        shape_of_cell(row.cells[column])
+        for row in rows[:_ROWS]
+        if column < len(row.cells) and row.cells[column].strip()
     }
     return shapes.pop() if len(shapes) == 1 else None
 
@@ -43,15 +47,17 @@ def has_dotted_dates(rows: Sequence[Record], quotes_mean_text: bool) -> bool:
 
 def shows_header(cells: Sequence[str], rows: Sequence[Record]) -> bool:
     """Whether `cells` are all words, and one stands over a column of something else."""
-    return not any(map(_shape, cells)) and any(cell and shape_of(rows, at) for at, cell in enumerate(cells))
+    return not any(map(shape_of_cell, cells)) and any(cell and shape_of(rows, at) for at, cell in enumerate(cells))
 
 
 def looks_like_data(cells: Sequence[str], rows: Sequence[Record], known_text: Set[int]) -> bool:
     """Whether a line has cells of the kind that are below them, and none that sets it apart."""
     # A line that stands alone would be lost as a header, so its own cells decide.
-    below = [(shape_of(rows, at) if rows else _shape(cell)) if cell.strip() else None for at, cell in enumerate(cells)]
-    if any(shape and (at in known_text or shape != _shape(cells[at])) for at, shape in enumerate(below)):
-        return False
+    below = []
+    for at, cell in enumerate(cells):
+        below.append(shape := (shape_of(rows, at) if rows else shape_of_cell(cell)) if cell.strip() else None)
+        if shape and (at in known_text or shape != shape_of_cell(cell)):
+            return False
     alike = [cell.strip() for cell, shape in zip(cells, below, strict=True) if shape]
     if not all(cell.isascii() and cell.isdigit() for cell in alike):
         return True

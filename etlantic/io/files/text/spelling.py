@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import methodcaller
 from typing import NamedTuple
 
 import attrs
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 from etlantic.io.files.options import File
 from etlantic.io.files.text.dates import order_shown_by
 from etlantic.io.files.text.numbers import DISPUTED, mark_shown_by
+from etlantic.types.model import DataType
 
 # How many cells of a block are examined, and how many that agree are more than slips of the hand.
 _SAMPLE = 200
@@ -24,10 +26,22 @@ class _Question(NamedTuple):
     bearing: str
     open: str
     shown_by: Callable[[str], str | None]
+    # Each cell that bears on it has one of these bytes.
+    signs: bytes
+    # A text that shows the same as the cell, and that many cells share.
+    shape: Callable[[str], str]
 
 
-_MARK = _Question(r"^[^A-Za-z]*[.,][^A-Za-z]*(?:[eE][-+]?\d+)?\s*$", r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$", mark_shown_by)
-_ORDER = _Question(r"^\D*\d\d?[-/.] ?\d\d?[-/.]", r"^\D*(?:0?\d|1[0-2])\D ?(?:0?\d|1[0-2])\D", order_shown_by)
+_MARK = _Question(
+    r"^[^A-Za-z]*[.,][^A-Za-z]*(?:[eE][-+]?\d+)?\s*$",
+    r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$",
+    mark_shown_by,
+    b".,",
+    methodcaller("translate", str.maketrans("23456789", "1" * 8)),
+)
+_ORDER = _Question(
+    r"^\D*\d\d?[-/.] ?\d\d?[-/.]", r"^\D*(?:0?\d|1[0-2])\D ?(?:0?\d|1[0-2])\D", order_shown_by, b"-/.", str
+)
 
 
 @attrs.define
@@ -38,6 +52,9 @@ class _Evidence:
     open: Counter[str] = attrs.field(factory=Counter)
 
     def add(self, question: _Question, texts: pa.Array) -> None:
+        data = bytes(texts.buffers()[2] or b"")
+        if not any(sign in data for sign in question.signs):
+            return
         texts = texts.filter(pc.match_substring_regex(texts, question.bearing))
         if not len(texts):
             return
@@ -45,9 +62,10 @@ class _Evidence:
         commas = pc.match_substring(texts.filter(is_open), ",")
         self.open.update({",": commas.true_count, ".": commas.false_count})
         witnesses = texts.filter(pc.invert(is_open))
-        sample = witnesses.take(pa.array(range(0, len(witnesses), len(witnesses) // _SAMPLE + 1), pa.int64()))
-        for answer in filter(None, map(question.shown_by, sample.to_pylist())):
-            self.votes[answer] += len(witnesses) // len(sample)
+        sample = witnesses.take(pa.arange(0, len(witnesses), len(witnesses) // _SAMPLE + 1))
+        for text, count in Counter(map(question.shape, sample.to_pylist())).items():
+            if answer := question.shown_by(text):
+                self.votes[answer] += count * (len(witnesses) // len(sample))
 
     @property
     def is_ample(self) -> bool:
@@ -72,6 +90,8 @@ class Survey:
         self._blocks: Iterator[Sequence[pa.Array | None]] = iter(blocks)
         self._evidence: dict[tuple[_Question, int], _Evidence] = defaultdict(_Evidence)
         self._pooled: dict[_Question, Counter[str]] = {}
+        # The cells of the latest block that nothing has asked about yet.
+        self._unseen: dict[tuple[_Question, int], pa.Array] = {}
         # The answers given so far, by column.
         self.marks: dict[int, str | None] = {}
         self.orders: dict[int, str | None] = {}
@@ -98,15 +118,23 @@ class Survey:
 
     def _gathered(self, question: _Question, column: int, usual: str = "") -> tuple[_Evidence, Counter[str]]:
         own = self._evidence[question, column]
+        self._look_at([(question, column)])
         while not (own.is_ample or _leader(own.votes) == usual) and (block := next(self._blocks, None)) is not None:
-            for at, texts in enumerate(block):
-                for each in (_MARK, _ORDER):
-                    if texts is not None and not (evidence := self._evidence[each, at]).is_ample:
-                        evidence.add(each, texts)
+            self._look_at(list(self._unseen))
+            self._unseen = {
+                (each, at): texts for at, texts in enumerate(block) if texts is not None for each in (_MARK, _ORDER)
+            }
+            self._look_at([(question, column)])
         if not own.votes and question not in self._pooled:
+            self._look_at([key for key in self._unseen if key[0] is question])
             everywhere = (found.votes for (asked, _), found in self._evidence.items() if asked is question)
             self._pooled[question] = sum(everywhere, Counter())
         return own, own.votes or self._pooled[question]
+
+    def _look_at(self, keys: list[tuple[_Question, int]]) -> None:
+        for key in keys:
+            if (texts := self._unseen.pop(key, None)) is not None and not self._evidence[key].is_ample:
+                self._evidence[key].add(key[0], texts)
 
 
 @attrs.frozen
@@ -124,6 +152,21 @@ class Spelling:
 
     def order(self) -> str | None:
         return self.file.date_order or self.survey.order(self.column)
+
+    def self_evident(self, texts: pa.Array, values: pa.Array, of: DataType) -> pa.Array:
+        """`texts`, which gave `values`, so that they give the same in any other file. Null where only ISO would."""
+        was_read = values.is_valid()
+        if of.is_numeric:
+            is_open = pc.and_(was_read, pc.match_substring_regex(texts, _MARK.open))
+            if not is_open.true_count:
+                return texts
+            mark, other = ",." if self.mark() == "," else ".,"
+            longer = pc.replace_substring_regex(texts, rf"([{mark}]\d{{3}})", r"\10")
+            return pc.if_else(is_open, pc.replace_substring(longer, other, ""), texts)
+        if of.kind in ("date", "datetime"):
+            needs_file = "" if self.file.date_format or self.file.time_zone else _ORDER.open
+            return pc.if_else(pc.and_(was_read, pc.match_substring_regex(texts, needs_file)), None, texts)
+        return texts
 
     def inferred(self, name: str) -> dict[str, str]:
         """What had to be settled to read the column so far, for the run's report."""

@@ -23,7 +23,7 @@ WORK_PREFIX = ".etlantic-"
 # Our own names and those of Spark's executors. Each holds the random id of the run that wrote it.
 _PART = re.compile(
     r"part-\d{5,}-[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}(?:[-.]c\d{3,})?"
-    r"(?:\.(?:snappy|gz|zstd|zlib))?\.(?:parquet|arrow|orc|(?:csv|tsv|txt|jsonl?)(?:\.gz)?)"
+    r"(?:\.(?:snappy|gz|zstd|zlib))?\.(?:parquet|arrow|orc|xlsx|(?:csv|tsv|txt|jsonl?)(?:\.gz)?)"
 )
 _WORK = re.compile(rf"{re.escape(WORK_PREFIX)}(?:staging-\w{{8}}|(?:.*-)?[0-9a-f]{{32}})")
 _TABLE_LOGS = {"_delta_log": "a Delta table", ".hoodie": "a Hudi table", "_spark_metadata": "a Spark stream's output"}

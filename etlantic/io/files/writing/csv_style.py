@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from etlantic.io.files.text import formulas
 from etlantic.io.files.text.plain import plain_pattern
 from etlantic.io.files.text.shapes import DOTTED_DATE
-from etlantic.io.files.writing.render import changed_where
+from etlantic.io.files.writing.render import by_distinct, changed_at, changed_where, filled, may_hold
 from etlantic.ir.schema import Field
 from etlantic.types import model as t
 
@@ -46,18 +46,20 @@ class CsvStyle:
     def guarded(self, texts: pa.Array) -> pa.Array:
         if not self.spreadsheet_safe:
             return texts
+        # Every formula has one of these, or a wide form of one.
+        if not may_hold(texts, b"=+-@{\xef"):
+            return texts
         # No formula starts with a letter or a digit, and one byte is far quicker to test than a pattern.
         first = pc.binary_slice(texts.view(pa.binary()), 0, 1).view(pa.string())
-        odd = pc.invert(pc.ascii_is_alnum(first)).fill_null(False)
-        return pc.replace_with_mask(texts, odd, formulas.guarded(texts.filter(odd))) if odd.true_count else texts
+        return changed_at(texts, pc.invert(pc.ascii_is_alnum(first)), formulas.guarded)
 
     def header_line(self, names: Sequence[str]) -> pa.Array:
         also = None if self.follows_spark else _UNLIKE_A_NAME
         cells = self._cells(self.guarded(pa.array(names, pa.string())), also=also)
         return pa.array([self.separator.join(cells.to_pylist())])
 
-    def lines(self, columns: Sequence[pa.Array], fields: Iterable[Field]) -> pa.Array:
-        """`columns` are already text."""
+    def lines(self, columns: Sequence[pa.Array], fields: Iterable[Field], end: str) -> pa.Array:
+        """`columns` are already text. Each line has its `end`."""
         pairs = [(self._unambiguous(texts, field), field) for texts, field in zip(columns, fields, strict=True)]
         # Spark quotes a first cell that would read as a comment.
         comment = "^#" if self.follows_spark else None
@@ -65,10 +67,11 @@ class CsvStyle:
             self._cells(texts, is_free_text=_is_free_text(field), also=None if at else comment)
             for at, (texts, field) in enumerate(pairs)
         ]
+        cells[-1] = pc.binary_join_element_wise(cells[-1], end, "")
         lines = pc.binary_join_element_wise(*cells, self.separator)
         if self.follows_spark and len(cells) == 1:
             # Spark writes no empty line.
-            return lines.filter(pc.not_equal(lines, ""))
+            return lines.filter(pc.not_equal(lines, end))
         # A row of nulls would read as a blank one. Quotes mark it, in a column where they cannot mean an empty value.
         typed = [at for at, (_, field) in enumerate(pairs) if field.type not in (t.String, t.Binary)]
         # Without a contract, only a column of plain values shows that it is not text.
@@ -77,7 +80,7 @@ class CsvStyle:
         if marked is not None and not self.follows_spark and all(column.null_count for column in columns):
             blank = self.separator * (len(cells) - 1)
             row = self.separator.join('""' if at == marked else "" for at in range(len(cells)))
-            lines = pc.if_else(pc.equal(lines, blank), row, lines)
+            lines = pc.if_else(pc.equal(lines, blank + end), row + end, lines)
         return lines
 
     def _unambiguous(self, texts: pa.Array, field: Field) -> pa.Array:
@@ -102,13 +105,16 @@ class CsvStyle:
             # Bare, such text would put the decimal mark in doubt.
             patterns += [DOTTED_DATE.pattern] if is_free_text and self.separator not in ",;" else []
             patterns += [f"^{_literal(word)}$" for word in self.null_words if word]
-        return (changed_where(texts, "|".join(patterns), self._quoted) if patterns else texts).fill_null(null)
+        if patterns:
+            texts = by_distinct(texts, lambda some: changed_where(some, "|".join(patterns), self._quoted))
+        return filled(texts, null)
 
     def _quoted(self, texts: pa.Array) -> pa.Array:
         if self.escape != self.quote:
             texts = pc.replace_substring(texts, self.escape, self.escape * 2)
-        inside = pc.replace_substring(texts, self.quote, self.escape + self.quote)
-        return pc.binary_join_element_wise(self.quote, inside, self.quote, "")
+        if may_hold(texts, self.quote.encode()):
+            texts = pc.replace_substring(texts, self.quote, self.escape + self.quote)
+        return pc.binary_join_element_wise(self.quote, texts, self.quote, "")
 
 
 def _is_free_text(field: Field) -> bool:

@@ -36,6 +36,10 @@ class FileDestination(Destination):
     def commit_order(self) -> tuple[bool, str]:
         return self._target.file.is_remote, str(table_folders(self._place())[0])
 
+    @property
+    def may_hold_rows(self) -> bool:
+        return self._target.file.is_remote or os.path.exists(self._target.file.path)
+
     def check(self, schema: Schema) -> None:
         self._target.check(schema)
 

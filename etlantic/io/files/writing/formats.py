@@ -1,20 +1,22 @@
-"""One output file that takes Arrow rows a piece at a time."""
+"""The formats of output files, and the writers of Arrow's and of text."""
 
 from __future__ import annotations
 
 import contextlib
 import gzip
-from abc import ABC, abstractmethod
+from functools import partial
+from itertools import starmap
 from pathlib import Path
-from typing import Any
 
 import attrs
 import pyarrow as pa
 
 from etlantic.io.files import orc
+from etlantic.io.files.text.blocks import whole
 from etlantic.io.files.writing import render
 from etlantic.io.files.writing.csv_style import CsvStyle
-from etlantic.ir.schema import Schema
+from etlantic.io.files.writing.file_writer import FileWriter
+from etlantic.ir.schema import Field, Schema
 from etlantic.ir.states import folded, state_positions
 from etlantic.types import model as t
 from etlantic.types.arrow import from_arrow_field
@@ -27,7 +29,7 @@ _ROW_GROUP_BYTES = 32 << 20
 class Encoding:
     """All that decides the bytes of a file."""
 
-    format: str  # parquet, ipc, orc, csv, text, jsonl or json
+    format: str  # parquet, ipc, orc, csv, text, jsonl, json or xlsx
     compression: str | None = None
     csv: CsvStyle = attrs.field(factory=CsvStyle)
     # Spark leaves a null out of a JSON object.
@@ -38,10 +40,15 @@ class Encoding:
     charset: str = "utf-8"
     # The most rows in one file of a folder, or 0 for any number.
     max_rows: int = 0
+    sheet: str = ""
 
     def open(self, path: Path, schema: Schema, arrow: pa.Schema) -> FileWriter:
         if self.format in ("parquet", "ipc"):
             return _Columnar(path, self, arrow)
+        if self.format == "xlsx":
+            from etlantic.io.files.writing.workbook import WorkbookWriter
+
+            return WorkbookWriter(path, self.sheet, schema)
         return _Orc(path, self, arrow) if self.format == "orc" else _Text(path, self, schema)
 
     def stored_types(self, stored: pa.NativeFile) -> dict[str, t.DataType]:
@@ -60,6 +67,8 @@ class Encoding:
         """Whether a small file that was written like this has any. One that cannot be read may."""
         import pyarrow.parquet as pq
 
+        if self.format == "xlsx":
+            return True
         try:
             if self.format == "parquet":
                 return bool(pq.read_metadata(pa.BufferReader(stored)).num_rows)
@@ -73,21 +82,6 @@ class Encoding:
         return text.count(self.line_end.encode(self.charset)) > (
             self.format == "json" or (self.format == "csv" and self.csv.header)
         )
-
-
-class FileWriter(ABC):
-    def encode(self, rows: pa.Table) -> Any:
-        """The part of writing that may run in any thread."""
-        return rows
-
-    @abstractmethod
-    def add(self, encoded: Any) -> None: ...
-
-    def flush(self) -> None:  # noqa: B027
-        """Lets go of any rows that are held back."""
-
-    @abstractmethod
-    def close(self) -> None: ...
 
 
 class _Columnar(FileWriter):
@@ -150,8 +144,8 @@ class _Text(FileWriter):
         # Gzip members can be packed apart, and read as one stream.
         return pa.Codec("gzip", 4).compress(data) if self._encoding.compression == "gzip" else data
 
-    def _lines(self, lines: pa.Array) -> bytes | pa.Buffer:
-        data, charset = render.as_bytes(lines, after=self._encoding.line_end), self._encoding.charset
+    def _lines(self, lines: pa.Array, *, have_ends: bool = False) -> bytes | pa.Buffer:
+        data, charset = render.as_bytes(lines, "" if have_ends else self._encoding.line_end), self._encoding.charset
         # As in Java, a letter that the encoding lacks becomes `?`.
         return data if charset == "utf-8" else data.to_pybytes().decode().encode(charset, "replace")
 
@@ -162,24 +156,32 @@ class _Text(FileWriter):
         if self._encoding.format == "text":
             return self._packed(self._lines(rows[0].combine_chunks().fill_null("")))
         positions = [at for at in range(rows.num_columns) if at not in self._states.values()]
-        is_csv = self._encoding.format == "csv"
-        members = []
-        for at, field in zip(positions, self._schema, strict=True):
-            values = rows[at].combine_chunks()
-            texts = (render.as_text if is_csv else render.as_json)(values, field.type)
-            if is_csv and field.type is t.String:
-                texts = self._encoding.csv.guarded(texts)
-            if self._encoding.omits_nulls:
-                texts = render.where_present(values, texts)
-            if at in self._states:
-                texts = render.with_tokens(texts, rows[self._states[at]].combine_chunks(), omit_missing=not is_csv)
-            members.append(texts)
-        if is_csv:
-            return self._packed(self._lines(self._encoding.csv.lines(members, self._schema)))
-        objects = render.json_objects(self._schema.names, members, len(rows))
+        columns = [
+            (whole(rows[at]), field, self._tags(rows, at)) for at, field in zip(positions, self._schema, strict=True)
+        ]
+        end = self._encoding.line_end
+        if self._encoding.format == "csv":
+            lines = self._encoding.csv.lines(list(starmap(self._cells, columns)), self._schema, end)
+            return self._packed(self._lines(lines, have_ends=True))
+        objects = partial(render.json_objects, self._schema.names, list(starmap(self._member, columns)), len(rows))
         if self._encoding.format == "jsonl":
-            return self._packed(self._lines(objects))
-        return self._packed(render.as_bytes(objects, ",\n", "")[1:])
+            return self._packed(self._lines(objects(after=end), have_ends=True))
+        return self._packed(render.as_bytes(objects(before=",\n"))[1:])
+
+    def _tags(self, rows: pa.Table, at: int) -> pa.Array | None:
+        return whole(rows[self._states[at]]) if at in self._states else None
+
+    def _cells(self, values: pa.Array, field: Field, tags: pa.Array | None) -> pa.Array:
+        texts = self._encoding.csv.guarded(values) if field.type is t.String else render.as_text(values, field.type)
+        return texts if tags is None else render.with_tokens(texts, tags, omit_missing=False)
+
+    def _member(self, values: pa.Array, field: Field, tags: pa.Array | None) -> list[pa.Array | str]:
+        omits = self._encoding.omits_nulls and values.null_count
+        if tags is None and not omits:
+            return render.json_pieces(values, field.type)
+        texts = render.as_json(values, field.type)
+        texts = render.where_present(values, texts) if omits else texts
+        return [texts if tags is None else render.with_tokens(texts, tags, omit_missing=True)]
 
     def add(self, encoded: bytes | pa.Buffer) -> None:
         if self._encoding.format == "json" and not self._is_empty:

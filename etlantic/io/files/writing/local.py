@@ -7,6 +7,7 @@ import ctypes
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path, PurePath
 
@@ -23,6 +24,7 @@ from etlantic.io.files.writing.staging import flush, homes_of, make_folders, nea
 from etlantic.io.files.writing.target import Target
 
 _MODELS_COMPARED = 100
+_FLUSHED_TOGETHER = 16
 
 
 class LocalContents(Contents):
@@ -64,8 +66,13 @@ class _Local(Placement):
 
     def take(self, parts: Sequence[Part]) -> None:
         super().take(parts)
-        for part in parts:
-            flush(part.staged)
+        if len(parts) < _FLUSHED_TOGETHER:
+            for part in parts:
+                flush(part.staged)
+            return
+        # A disk serves the flushes that wait side by side in one go.
+        with ThreadPoolExecutor(_FLUSHED_TOGETHER) as pool:
+            list(pool.map(flush, (part.staged for part in parts)))
 
     def _is_left_alone(self) -> bool:
         if is_left_alone(self.target, os.path.lexists(self._path) or os.path.lexists(self.target.file.path)):

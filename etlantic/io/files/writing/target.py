@@ -14,7 +14,7 @@ from etlantic.io.files.writing.formats import Encoding
 from etlantic.ir.schema import Schema
 from etlantic.ir.states import state_column
 
-_COMPRESSIONS = {"parquet": ("none", "gzip", "snappy", "zstd"), "ipc": ("none", "zstd")}
+_COMPRESSIONS = {"parquet": ("none", "gzip", "snappy", "zstd"), "ipc": ("none", "zstd"), "xlsx": ("none",)}
 _PARTITION_KINDS = ("string", "integer", "date", "boolean", "decimal", "float", "datetime")
 
 
@@ -42,10 +42,12 @@ class Target:
         kind = file.format or named or ("csv" if file.path == "-" else "parquet" if is_folder else None)
         if kind is None:
             raise file_error(
-                file.shown, "its extension is not one of .parquet, .csv, .tsv, .json, .jsonl and .arrow", "`format`"
+                file.shown,
+                "its extension is not one of .parquet, .csv, .tsv, .json, .jsonl, .arrow and .xlsx",
+                "`format`",
             )
         delimited = kind in ("csv", "tsv")
-        allowed = {"format", "partition_by", "compression", "replace"}
+        allowed = {"format", "partition_by", "compression", "replace", *["sheet"] * (kind == "xlsx")}
         file.refuse_options_but(
             allowed | ({"separator", "header", "escape", "null", "spreadsheet_safe"} if delimited else set()),
             f"writing {kind}",
@@ -63,7 +65,12 @@ class Target:
             raise EtlanticError(Code.BAD_ARGUMENT, 'The file option `replace="partitions"` needs `partition_by`.')
         style = CsvStyle(separator, file.header, file.escape, file.null, spreadsheet_safe=file.spreadsheet_safe)
         suffix = "." + {"ipc": "arrow"}.get(kind, kind) + (".gz" if compression == "gzip" and kind != "parquet" else "")
-        return cls(file, Encoding("csv" if delimited else kind, compression, style), is_folder, mode, suffix)
+        encoding = Encoding("csv" if delimited else kind, compression, style)
+        if kind == "xlsx":
+            from etlantic.io.files.writing.workbook import sheet_to_write
+
+            encoding = attrs.evolve(encoding, sheet=sheet_to_write(file))
+        return cls(file, encoding, is_folder, mode, suffix)
 
     def check(self, schema: Schema) -> None:
         names, keys = schema.names, self.file.partition_by

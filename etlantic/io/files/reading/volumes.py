@@ -1,4 +1,4 @@
-"""The local disk and Arrow's file systems, as far as listing them needs."""
+"""Volumes: the local disk and Arrow's file systems, as far as listing them needs."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class Entry(NamedTuple):
     target: str | None = None
 
 
-class Store(Protocol):
+class Volume(Protocol):
     # The path or pattern that was asked for.
     path: PurePath
 
@@ -37,10 +37,10 @@ class Store(Protocol):
     def shown(self, path: PurePath) -> str: ...
 
     def file_at(self, path: PurePath) -> File:
-        """With any credentials that the store was given."""
+        """With any credentials that the volume was given."""
 
 
-class LocalStore:
+class LocalVolume:
     def __init__(self, file: File) -> None:
         self.path = PurePath(file.path)
 
@@ -72,7 +72,7 @@ def _local_entry(found: os.DirEntry[str]) -> Entry:
         return Entry(found.name, False, None, target)
 
 
-class ArrowStore:
+class ArrowVolume:
     def __init__(self, file: File) -> None:
         self.system, path = filesystem_of(file)
         self.path: PurePath = PurePosixPath(path)
@@ -118,5 +118,5 @@ class ArrowStore:
         return File("/".join((f"{scheme}://{authority}", *path.parts[self._root_depth :])) + (query and f"?{query}"))
 
 
-def store_of(file: File) -> Store:
-    return ArrowStore(file) if file.is_remote else LocalStore(file)
+def volume_of(file: File) -> Volume:
+    return ArrowVolume(file) if file.is_remote else LocalVolume(file)

@@ -1,0 +1,5 @@
+"""Reading and writing files."""
+
+from benchmarks.everyday.files import reading, writing
+
+JOBS = [*reading.JOBS, *writing.JOBS]

@@ -1,0 +1,1 @@
+"""The interpreter of playbooks, and what it keeps in DBOS."""

@@ -1,0 +1,1 @@
+"""Pictures of playbooks and of their runs."""

@@ -1,0 +1,1 @@
+"""The format `delta` and `DeltaTable`, over the code of the Delta store."""

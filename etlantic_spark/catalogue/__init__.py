@@ -1,0 +1,1 @@
+"""Spark's catalogue as a store of tables."""

@@ -1,0 +1,74 @@
+"""The quick ways to add decimals and to read dates, against plain Python."""
+
+import datetime as dt
+import decimal
+import random
+import re
+
+import pyarrow as pa
+import pytest
+
+import etlantic as et
+from etlantic.pyspark import functions as F
+from tests.conftest import require
+
+
+@pytest.fixture(params=["duckdb", "polars"])
+def name(request):
+    require(request.param)
+    return request.param
+
+
+@pytest.mark.parametrize("whole_digits", [0, 18, 19, 20])
+@pytest.mark.parametrize("other", [(38, 18), (30, 10)])
+def test_decimal_sums_round_half_up_whatever_is_known_of_their_size(name, whole_digits, other):
+    draw, exact = random.Random(whole_digits), decimal.Context(prec=80, rounding=decimal.ROUND_HALF_UP)
+
+    def numbers(scale):
+        most = 10 ** (whole_digits + scale) - 1
+        units = [most, -most, 0, *(draw.randint(-most, most) // 10 ** draw.choice([0, 0, scale]) for _ in range(200))]
+        return [None, *(decimal.Decimal(each).scaleb(-scale, exact) for each in units)]
+
+    data = pa.table({"a": pa.array(numbers(18), pa.decimal128(38, 18))})
+    data = data.append_column("b", pa.array(numbers(other[1]), pa.decimal128(*other)))
+    sums = et.frame(data, engine=name).select("a", "b", F.col("a") + F.col("b"), F.col("b") - F.col("a"))
+    for a, b, *found in sums.collect():
+        wanted = [] if a is None else [exact.add(a, b), exact.subtract(b, a)]
+        assert found == ([exact.quantize(each, decimal.Decimal("1e-17")) for each in wanted] or [None, None])
+
+
+@pytest.mark.parametrize("pattern", ["dd/MM/yyyy", "yyyyMMdd", "HH:mm dd.MM.yyyy", "MMddyyyy_HHmmss"])
+def test_a_time_of_fixed_width_is_read_only_in_that_spelling(engine, pattern):
+    draw = random.Random(1)
+    fields = {"yyyy": "%Y", "MM": "%m", "dd": "%d", "HH": "%H", "mm": "%M", "ss": "%S"}
+    directives = re.sub("|".join(fields), lambda run: fields[run[0]], pattern)
+    syntax = re.sub("|".join(fields), lambda run: f"(?P<{run[0]}>[0-9]{{{len(run[0])}}})", re.escape(pattern))
+
+    def spoiled():
+        moment = dt.datetime(1000, 1, 1) + dt.timedelta(draw.randrange(3_000_000), draw.randrange(86_400))
+        text = list(moment.strftime(directives))
+        text[draw.randrange(len(text))] = draw.choice([*"01239 /x٣\0", ""])
+        return "".join(text)
+
+    def read(text):
+        found = re.fullmatch(syntax, text)
+        try:
+            return found and dt.datetime(*(int(found.groupdict().get(field, 0)) for field in fields))
+        except ValueError:
+            return None
+
+    texts = [text for text in (spoiled() for _ in range(1000)) if "0000" not in text]
+    read_both = F.try_to_date("s", pattern), F.try_to_timestamp("s", F.lit(pattern)).cast("timestamp_ntz")
+    rows = et.frame(pa.table({"s": texts}), engine=engine).select("s", *read_both).collect()
+    assert {text: (date, time) for text, date, time in rows} == {
+        text: (read(text) and read(text).date(), read(text)) for text in texts
+    }
+
+
+def test_columns_that_get_the_same_call_keep_their_own_types_and_failures(name):
+    numbers = et.frame([(1, 2, 127, 3)], "a tinyint, b tinyint, c tinyint, d bigint", engine=name)
+    doubled = numbers.select(*((F.col(each) * 2).alias(each) for each in "abcd"))
+    assert (doubled.first(), [of for _, of in doubled.dtypes]) == ((2, 4, 254, 6), ["int", "int", "int", "bigint"])
+    large = et.frame([(1, 2**63 - 1)], "a bigint, b bigint", engine=name)
+    with pytest.raises(et.EtlanticError, match=r"(?s)PMXFORM501.*second"):
+        large.select((F.col("a") + 1).alias("first"), (F.col("b") + 1).alias("second")).collect()
