@@ -109,7 +109,7 @@ def _calling(request: SubPlaybook, timeout: float | None, scope: Scope, where: d
         except EtlanticError as failure:
             return {"error": error_of(failure, "playbook")}
         calling = {"id": journal.next_child, "depth": depth, "parent": scope.iter}
-        arguments = playbook.document, request.workload, execution.origin["key"]
+        arguments = playbook, request.workload, execution.origin["key"]
         return {**beginning(execution.results, execution.run, *arguments, **calling), "name": playbook.name}
 
     given = journal.record("playbook", read, dict)

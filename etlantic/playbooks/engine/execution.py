@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 from etlantic.errors import EtlanticError
 from etlantic.playbooks.engine.journal import Journal
@@ -49,15 +50,20 @@ class Program:
         self.numbers = {assignment: number for number, assignment in enumerate(self.assignments)}
 
 
+# By their documents, the playbooks that runs began with in this process, which need no second reading.
+_begun = WeakValueDictionary[str, Playbook]()
+
+
 @lru_cache(maxsize=64)
 def _program(document: str) -> Program:
-    return Program(from_document(json.loads(document)))
+    return Program(_begun.get(document) or from_document(json.loads(document)))
 
 
 def beginning(
-    results: Results, run: str, document: Mapping[str, Any], workload: Mapping[str, Any], key: str, **calling: Any
+    results: Results, run: str, playbook: Playbook, workload: Mapping[str, Any], key: str, **calling: Any
 ) -> dict[str, Any]:
     """What each workflow of a run is given. `key` tells this run from one of the same id in another state."""
+    _begun[json.dumps(document := playbook.document)] = playbook
     origin = {"document": document, "workload": workload, "key": key, "id": run, "depth": 0, "parent": None, **calling}
     return {"format": FORMAT, "run": run, "origin": results.pack(origin)}
 

@@ -131,7 +131,9 @@ class State:
         pool = {"pool_size": 8, "max_overflow": 8, "pool_timeout": 600, "hide_parameters": True}
         if not self.file:
             return sa.create_engine(self._url, connect_args={"connect_timeout": 10}, **pool)
-        engine = sa.create_engine(self._url, connect_args={"timeout": 60, "isolation_level": "IMMEDIATE"}, **pool)
+        # The connection that wrote last is the only one whose cache of pages still holds.
+        arguments = {"timeout": 60, "isolation_level": "IMMEDIATE"}
+        engine = sa.create_engine(self._url, connect_args=arguments, pool_use_lifo=True, **pool)
         sa.event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA foreign_keys=ON"))
         return engine
 

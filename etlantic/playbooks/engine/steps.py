@@ -166,5 +166,5 @@ def _in_parallel(step: Step, scope: Scope, items: Sequence[Any], width: int) -> 
                 end = min(end, iterations[-1]["index"])
             fitting = _BATCH_SECONDS * len(iterations) / (sum(each["seconds"] for each in iterations) or 1e-3)
             # Batches begin small, so that an early failure stops the loop early.
-            size = max(1, min(int(fitting), (len(done) // width) ** 2, largest))
+            size = max(1, min(int(fitting), len(done), largest))
     return [done[index] for index in sorted(done)]

@@ -21,7 +21,7 @@ from etlantic.playbooks.language.reading import from_document
 
 def prepared(state: State, id: str, playbook: Playbook, workload: Mapping[str, Any]) -> dict[str, Any]:
     """What the workflow of a new run is given."""
-    given = beginning(Results(state, id), id, playbook.document, workload, uuid.uuid4().hex)
+    given = beginning(Results(state, id), id, playbook, workload, uuid.uuid4().hex)
     return {**given, "name": playbook.name, "clock": time.time()}
 
 

@@ -50,8 +50,10 @@ def _examined(path: Path, given: Collection[str], seen: set[str]) -> tuple[Playb
     except EtlanticError as problem:
         return None, [problem]
     seen.add(os.path.realpath(path))
-    document = {"format": FORMAT, "path": os.path.abspath(path), "content": content, "lines": lines}
-    playbook = read_playbook(document, Source(str(path), lines, problems))
+    # The model names its file as it will in any process that resumes a run. Only the problems name it as it was given.
+    file = os.path.abspath(path)
+    document = {"format": FORMAT, "path": file, "content": content, "lines": lines}
+    playbook = read_playbook(document, Source(file, lines, problems))
     problems += problems_of(playbook, given)
     called = []
     for task in (task for _, task in playbook.tasks() if task.kind == "playbook"):
@@ -64,6 +66,8 @@ def _examined(path: Path, given: Collection[str], seen: set[str]) -> tuple[Playb
             args = [each.source for each in (task.args, task.default_args) if each]
             if all(isinstance(each, dict) for each in args):
                 called += _examined(other, [key for each in args for key in each], seen)[1]
+    for problem in problems:
+        problem.file = str(path) if problem.file == file else problem.file
     # A workbook's entry and an inherited rule are looked at once for each use.
     distinct = {(each.line or 0, each.message): each for each in problems}
     return playbook, [*sorted(distinct.values(), key=lambda each: each.line or 0), *called]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import attrs
@@ -17,11 +18,19 @@ OUTCOME_KEYS = ("status", "data", "result", "ref", "error", "meta", "extracted",
 
 
 def parts_of(node: Any) -> Iterator[Any]:
-    yield node
-    if attrs.has(type(node)):
-        node = attrs.astuple(node, recurse=False)
-    for part in node.values() if isinstance(node, dict) else node if isinstance(node, tuple) else ():
-        yield from parts_of(part)
+    """Depth first, in the order of the fields."""
+    unvisited = [node]
+    while unvisited:
+        yield (node := unvisited.pop())
+        if isinstance(node, tuple | dict):
+            unvisited += reversed(node.values() if isinstance(node, dict) else node)
+        else:
+            unvisited += [part for name in _fields_backwards(type(node)) if (part := getattr(node, name))]
+
+
+@cache
+def _fields_backwards(kind: type) -> list[str]:
+    return [field.name for field in reversed(attrs.fields(kind))] if attrs.has(kind) else []
 
 
 def templates_in(*nodes: Any) -> list[Template]:
