@@ -91,6 +91,19 @@ def merge_duckdb(path, store):
         connection.execute(MERGE.replace("arriving", "read_parquet($1)"), [path])
 
 
+def merge_duckdb_with_care(path, store):
+    """The least SQL that also refuses a bad key, counts what changed, and records the run."""
+    values = ("customer", "status", "amount", "weight", "changed")
+    differ = " OR ".join(f"t.{name} IS DISTINCT FROM s.{name}" for name in values)
+    with duckdb.connect(store.partition(":")[2]) as connection:
+        connection.execute("BEGIN; CREATE TABLE IF NOT EXISTS runs (inserted BIGINT, updated BIGINT)")
+        connection.execute("CREATE TEMPORARY TABLE s AS FROM read_parquet($1)", [path])
+        assert connection.execute("SELECT count(*) = count(DISTINCT id) FROM s").fetchone()[0]
+        (updated,) = connection.execute(f"DELETE FROM orders AS t USING s WHERE t.id = s.id AND ({differ})").fetchone()
+        (added,) = connection.execute("INSERT INTO orders SELECT * FROM s ANTI JOIN orders USING (id)").fetchone()
+        connection.execute("INSERT INTO runs VALUES ($1, $2)", [added - updated, updated]).commit()
+
+
 def merge_delta(path, store):
     from deltalake import DeltaTable
 
@@ -109,7 +122,7 @@ def merge_postgres(path, store):
         connection.commit()
 
 
-BY_HAND = {"duckdb": merge_duckdb, "delta": merge_delta, "postgres": merge_postgres}
+BY_HAND = {"duckdb": [merge_duckdb, merge_duckdb_with_care], "delta": [merge_delta], "postgres": [merge_postgres]}
 
 
 def summary(store):
@@ -123,19 +136,20 @@ def each_of(paths, merge, store):
 
 def merge(stores, kinds, rows):
     """A fiftieth of the rows change."""
-    print("| Store | Changed keys | By hand, s | ETLantic over that |\n|---|---|--:|--:|")
+    print("| Store | Changed keys | By hand, s | Ours over that | By hand, with care |\n|---|---|--:|--:|--:|")
     whole = orders(stores.folder, 0, rows)
     for kind in kinds:
         load(whole, ours := stores.new(kind), kind="append")
         # The first merge gives a Postgres table its index.
         load(orders(stores.folder, rows, rows + 1), ours)
-        theirs = stores.new(kind, ours)
+        sides = {load: ours} | {by_hand: stores.new(kind, ours) for by_hand in BY_HAND[kind]}
         for number, (keys, first, step) in enumerate([("Newest", rows - rows // 50, 1), ("Scattered", 0, 50)]):
             paths = [orders(stores.folder, first, rows, step, 1 + number * ROUNDS + at) for at in range(ROUNDS)]
-            runs = [each_of(paths, load, ours), each_of(paths, BY_HAND[kind], theirs)]
-            loaded, by_hand = least_seconds(runs, ROUNDS, time.perf_counter)
-            print(f"| {kind} | {keys} | {by_hand:.2f} | {loaded / by_hand:.2f} |", flush=True)
-        assert summary(ours) == summary(theirs)
+            runs = [each_of(paths, *side) for side in sides.items()]
+            loaded, by_hand, *careful = least_seconds(runs, ROUNDS, time.perf_counter)
+            with_care = "".join(f"{seconds / by_hand:.2f}" for seconds in careful)
+            print(f"| {kind} | {keys} | {by_hand:.2f} | {loaded / by_hand:.2f} | {with_care} |", flush=True)
+        assert len({summary(store) for store in sides.values()}) == 1
 
 
 def incremental(stores, kinds, rows):

@@ -59,10 +59,12 @@ class DuckDBTables(tables.SqlTables):
 
     def execute(self, text: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
         with self._coded():
-            # DuckDB cannot spill the text that an update writes.
-            if text.startswith("UPDATE"):
-                self._memory.fit_anything()
             return self._connection.execute(text, list(values) or None).fetchall()
+
+    def update(self, text: str, values: Sequence[Any] = ()) -> None:
+        # DuckDB cannot spill the text that an update writes.
+        self._memory.fit_anything()
+        super().update(text, values)
 
     def commit(self) -> None:
         self.execute("COMMIT")

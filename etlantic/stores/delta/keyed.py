@@ -37,7 +37,7 @@ class _Concerned:
     def __init__(self, load: tables.Load) -> None:
         # Arrow tells -0.0 from 0.0.
         self._load, self._keys = load, [name for name in load.key if load.columns[name].type.kind != "float"]
-        self._listed: list[pa.Table] = []
+        self._listed: list[dict[str, pa.Array]] = []
         self._ends: list[pa.Table] = []
         self._rows = 0
 
@@ -45,7 +45,8 @@ class _Concerned:
         self._rows += len(piece)
         if self._keys and len(piece):
             keys = piece.select(self._keys)
-            self._listed = [*self._listed, keys] if self._rows <= _LISTED_ROWS else []
+            distinct = {name: pc.unique(keys[name]) for name in self._keys}
+            self._listed = [*self._listed, distinct] if self._rows <= _LISTED_ROWS else []
             self._ends.append(pa.table([_ends_of(column) for column in keys.columns], self._keys))
 
     def settle(self) -> None:
@@ -54,8 +55,9 @@ class _Concerned:
         takes_all = absent == "always" or (absent == "unless_empty" and self._rows > 0)
         self.is_none = not (takes_all or self._rows)
         self._keys = [] if takes_all or self.is_none else self._keys
-        self._values = {name: pc.unique(_column(self._listed, name)) for name in self._keys if self._listed}
-        self._bounds = {name: _ends_of(_column(self._ends, name)) for name in self._keys}
+        listed = self._keys if self._listed else []
+        self._values = {name: pa.chunked_array(piece[name] for piece in self._listed) for name in listed}
+        self._bounds = {name: _ends_of(pa.concat_tables(self._ends)[name]) for name in self._keys}
         self._listed.clear()
         # Closed versions never change.
         self._flags = ["is_current"] if self._load.kind == "scd2" else []
@@ -65,7 +67,7 @@ class _Concerned:
         self.near = reduce(and_, near) if near else None
 
     def among(self, piece: pa.Table) -> pa.ChunkedArray:
-        tests = [pc.is_in(piece[name], values) for name, values in self._values.items()]
+        tests = [_is_among(piece[name], values) for name, values in self._values.items()]
         for name, ends in self._bounds.items():
             if not self._values and not ends.null_count:
                 tests += [pc.greater_equal(piece[name], ends[0]), pc.less_equal(piece[name], ends[1])]
@@ -73,8 +75,11 @@ class _Concerned:
         return pc.fill_null(reduce(pc.and_, tests), False) if tests else pa.repeat(True, len(piece))
 
 
-def _column(pieces: list[pa.Table], name: str) -> pa.ChunkedArray:
-    return pa.concat_tables(pieces)[name]
+def _is_among(column: pa.ChunkedArray, values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrow hashes the values at each call, so it gets only those that lie within the column's bounds."""
+    low, high = pc.min_max(column).values()
+    is_near = pc.and_(pc.greater_equal(values, low), pc.less_equal(values, high))
+    return pc.is_in(column, values.filter(pc.fill_null(is_near, True)).combine_chunks())
 
 
 def _ends_of(values: pa.ChunkedArray) -> pa.Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from etlantic.backend.toolkit.tables.capturing import capture
@@ -45,6 +45,10 @@ class SqlTables(Database, Transaction):
     def updates_in_place(self, load: Load) -> bool:
         """False has `merge` delete a changed row and insert it again."""
         return True
+
+    def update(self, text: str, values: Sequence[Any] = ()) -> None:
+        """Runs an `UPDATE`, for which a database may have to make room."""
+        self.execute(text, values)
 
     def where(self, selection: Selection) -> tuple[str, list[Any]]:
         """The clause that selects rows, with its values."""
@@ -98,7 +102,7 @@ class SqlTables(Database, Transaction):
             self.execute(f"DELETE FROM {target} AS t WHERE EXISTS ({deleted})")
         if in_place:
             updated = f"{changes.found} AS c WHERE c.{CHANGE} = 'update' AND {matches}"
-            self.execute(f"UPDATE {target} AS t SET {changes.assignments('c')} FROM {updated}")
+            self.update(f"UPDATE {target} AS t SET {changes.assignments('c')} FROM {updated}")
         if counts.inserted or replaced:
             self._add(load, changes, f"{changes.found} WHERE {CHANGE} IN ('insert'{replaced})")
 
@@ -108,7 +112,7 @@ class SqlTables(Database, Transaction):
                 f"{changes.found} AS c WHERE c.{CHANGE} <> 'insert' AND t.is_current AND {changes.matches('t', 'c')}"
             )
             closing = f"UPDATE {self.reference(load.table)} AS t SET valid_to = $1, is_current = false FROM {ended}"
-            self.execute(closing, [load.at])
+            self.update(closing, [load.at])
         begun = f"{changes.found} WHERE {CHANGE} <> 'delete'"
         self._add(load, changes, begun, {"valid_from": "$1", "is_current": "true"}, [load.at])
 
