@@ -111,9 +111,9 @@ class PolarsCompiler(Compiler[None]):
     def from_arrow(self, data: pa.Table, schema: Schema, connection: None) -> pl.LazyFrame:
         # Polars rejects a zone that it does not know, such as +05:30.
         in_utc = {at: with_leaves(field.type, types.unlabelled) for at, field in enumerate(schema)}
-        frame = pl.DataFrame(
-            conversions.recast(data, {at: ours for at, ours in in_utc.items() if ours != schema[at].type})
-        )
+        data = conversions.recast(data, {at: ours for at, ours in in_utc.items() if ours != schema[at].type})
+        # As a stream of structs, the pieces are neither joined nor handed to other threads.
+        frame = pl.Series(data).struct.unnest()
         pairs = enumerate(zip((types.dtype(field.type) for field in schema), frame.dtypes, strict=False))
         casts: dict[Any, pl.DataType] = {column_name(at): wanted for at, (wanted, found) in pairs if wanted != found}
         return frame.lazy().cast(casts) if casts else frame.lazy()

@@ -19,7 +19,7 @@ _column = lru_cache(maxsize=1024)(lambda name: pl.col(name))
 _BROADCASTING = frozenset(
     f"dtcs:{name}"
     for name in "eq not_eq lt lte gt gte null_safe_eq and or case_when coalesce add subtract multiply".split()  # noqa: SIM905
-) | {"internal:check"}
+) | {"internal:check", "internal:item"}
 
 
 def direct(function: Callable[..., pl.Expr]) -> Lowering:

@@ -38,6 +38,7 @@ _OURS: dict[type, t.DataType] = {type(theirs): ours for ours, theirs in _DTYPES.
     pl.Categorical: t.String,
     pl.Enum: t.String,
 }
+_LISTED = ("boolean", "integer", "decimal", "float", "string", "date", "datetime")
 
 
 @cache
@@ -84,6 +85,9 @@ def constant(value: Any, ours: t.DataType) -> pl.Expr:
         return _small_constant(value, ours)
     if not ours.is_nested:
         return pl.lit(value, dtype(ours))
+    if isinstance(ours, t.List) and ours.element.kind in _LISTED:
+        # Polars would copy the form below into every row before it looks an element up.
+        return pl.lit(list(value), dtype(ours))
     import pyarrow as pa
 
     # `lit` guesses at the types inside a nested value.

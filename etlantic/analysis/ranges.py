@@ -71,8 +71,6 @@ class Ranges:
     def of(self, value: Expr) -> Bounds:
         if bounds := self._known.get(value):
             return bounds
-        if type(value) is Literal and type(value.value) is int:
-            return value.value, value.value
         for node in post_order([value], self._unknown_operands) if self._operands(value) else [value]:
             if not (bounds := self._known.get(node)):
                 least, greatest = bounds = type_bounds(node.type)

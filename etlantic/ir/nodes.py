@@ -1,4 +1,4 @@
-"""`attrs.frozen` for the classes that a plan has thousands of, and that no user holds."""
+"""`attrs.frozen` for the classes that a plan has thousands of."""
 
 from __future__ import annotations
 

@@ -8,11 +8,12 @@ from typing import Any
 import attrs
 
 from etlantic.ir.expressions import ColumnId, Expr, FieldRef
+from etlantic.ir.nodes import plan_node
 from etlantic.ir.state_rules import NO_STATES
 from etlantic.types.model import DataType
 
 
-@attrs.frozen(repr=False)
+@plan_node(repr=False, unsafe_hash=True)
 class Field:
     """One column of a relation. Its `id` survives pass-through; its name is only what the user sees."""
 

@@ -15,7 +15,7 @@ import etlantic as et
 from etlantic.authoring.contracts import schema_of
 from etlantic.io.files.options import File
 from etlantic.io.files.reading import delimited, json_stream, opening, spark_json
-from etlantic.io.files.text import blocks, cells, encoding, forms, rows
+from etlantic.io.files.text import blocks, cells, encoding, forms, proof, rows
 from etlantic.io.files.text.spelling import Spelling
 from etlantic.pyspark import SparkSession
 from etlantic.types.arrow import to_arrow_type
@@ -337,6 +337,17 @@ def test_a_wide_plain_file_goes_to_the_engines_own_reader(tmp_path, monkeypatch)
     monkeypatch.delattr(delimited.inference, "type_of_texts")
     path = saved(tmp_path, "in.csv", "".join(",".join(map(str, row)) + "\n" for row in table))
     assert list(map(list, et.frame(path, engine="duckdb").collect())) == table[1:]
+
+
+@pytest.mark.parametrize("flaw", ["", ",7", "\n1,x,2", ",", "x", ".5", "0" * 17, '\n"8",y', "\r"])
+def test_a_wide_file_of_like_columns_reads_the_same_both_ways(flaw, tmp_path, monkeypatch):
+    lines = [",".join([str(row), "ab", *map(str, range(row, row + 450))]) for row in range(90)]
+    lines[80] += flaw
+    header = ",".join(f"c{at}" for at in range(452))
+    monkeypatch.setattr(delimited, "_SAMPLE_BYTES", 1 << 14)
+    if not flaw:
+        monkeypatch.delattr(proof.RowProof, "_has_plain_columns")
+    require_same_both_ways(saved(tmp_path, "in.csv", "\n".join([header, *lines, ""])), None, monkeypatch)
 
 
 @pytest.mark.parametrize("name", ["in.csv", "in.jsonl"])

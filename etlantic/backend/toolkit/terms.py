@@ -1,6 +1,7 @@
 """Builders of catalogue calls, for the function of a `Rewrite`."""
 
 from etlantic.backend.toolkit.folds import without_fold
+from etlantic.backend.toolkit.searches import as_search
 from etlantic.catalog.families.logic import in_one_list
 from etlantic.catalog.nested_terms import constant as constant_text
 from etlantic.catalog.nested_terms import each, member, rebuilt, struct_of, unless_null
@@ -9,6 +10,7 @@ from etlantic.catalog.temporal.rules import constant as constant_argument
 from etlantic.catalog.terms import case, is_null, is_present
 
 __all__ = [
+    "as_search",
     "call",
     "case",
     "constant_argument",

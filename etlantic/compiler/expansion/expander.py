@@ -12,12 +12,15 @@ from etlantic.catalog.branches import Guard, GuardedValues
 from etlantic.catalog.registry import FUNCTIONS, Failure, Function
 from etlantic.catalog.terms import any_of, is_null, is_present
 from etlantic.compiler.expansion.constancy import Constancy
+from etlantic.compiler.expansion.like_columns import LikeColumns
 from etlantic.compiler.expansion.null_sources import NullSources
 from etlantic.errors import Origin
 from etlantic.interface.compiler import Compiler
 from etlantic.ir.expressions import CAN_FAIL, Call, ColumnId, Expr, FieldRef, Lambda
 from etlantic.ir.properties import is_constant
 from etlantic.ir.walk import Recursion, unwind
+
+_MANY_COLUMNS = 50
 
 
 @attrs.define
@@ -98,7 +101,15 @@ class Expander:
         if all(type(root) is FieldRef for root in roots):
             return [columns[root.id] for root in roots]  # type: ignore[attr-defined]
         walk = Walk(columns, reads_first=Constancy(columns).may_be_constant)
-        return [columns[root.id] if type(root) is FieldRef else unwind(self.visit(walk, root, None)) for root in roots]
+
+        def expanded(root: Expr) -> Expr:
+            return columns[root.id] if type(root) is FieldRef else unwind(self.visit(walk, root, None))
+
+        if not self.ranges or len(roots) < _MANY_COLUMNS:
+            return list(map(expanded, roots))
+        like = LikeColumns(self.ranges, self.nulls, expanded)
+        self.finished.update(values := [like.expand(root, walk.leaf) for root in roots])
+        return values
 
     def expand_built(self, root: Expr) -> Expr:
         """Expands calls that the planner has put around expanded values."""

@@ -23,6 +23,11 @@ class NullSources:
         if len(sources) <= _MAX_SOURCES:
             self._known.setdefault(id(value), (value, sources))
 
+    def note_like(self, value: Expr, model: Expr) -> None:
+        """`value` is the same call as `model`, on other arguments."""
+        if id(model) in self._known:
+            self.note(value, value.args)
+
     def present(self, value: Expr) -> Expr:
         """The condition that `value` is not null."""
         return all_of(map(is_present, self._sources(value)))

@@ -30,6 +30,12 @@ def is_regular(block: bytes, separator: str, cell: str, ending: str = r"\r?\n") 
     return matches_whole(block, f"{cell}(?:{re.escape(separator)}{cell})*{ending}")
 
 
+def has_bare_rows(block: bytes, separator: str, width: int) -> bool:
+    """Whether it has no quote, and so many cells in each line. It ends with a line feed."""
+    gap = separator.encode()
+    return b'"' not in block and all(line.count(gap) == width - 1 for line in block.split(b"\n")[:-1])
+
+
 def split(block: bytes, separator: str, width: int, nulls: Sequence[str], quoted_nulls: bool) -> list[pa.Array] | None:
     """The columns of a regular block of UTF-8 with no empty line, or None if a row has another width."""
     labels = list(map(str, range(width)))

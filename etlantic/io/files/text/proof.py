@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import copy
+import re
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from etlantic.io.files.text import blocks
 from etlantic.io.files.text.encoding import has_record_over
@@ -75,16 +76,29 @@ class RowProof:
         return (other.has_quoted_newlines, other.has_long_numbers) == (self.has_quoted_newlines, self.has_long_numbers)
 
     def _has_plain_cells(self, block: bytes, newlines: bool) -> bool:
-        row = partial(row_pattern, self._separator, self._fields, self._ending, quoted_nulls=self._quoted_nulls)
         for short in (True, False):
-            if len(self._fields) > _MOST_CELLS:
-                return self._has_plain_columns(block, newlines)
-            pattern = row(quoted_newlines=newlines, inferred=self._inferred, short=short)
-            if len(pattern) > blocks.LONGEST_PATTERN:
+            if (pattern := self._row_pattern(block, newlines, short)) is None:
                 return self._has_plain_columns(block, newlines)
             if matches_whole(block, pattern):
                 return short or self._takes_long_numbers(block)
         return False
+
+    def _row_pattern(self, block: bytes, newlines: bool, short: bool) -> str | None:
+        """None if it would be too long. The like columns that end a wide table repeat one, and are counted apart."""
+        options = {"quoted_newlines": newlines, "quoted_nulls": self._quoted_nulls, "inferred": self._inferred}
+        row, fields = partial(row_pattern, self._separator, short=short, **options), self._fields
+        if len(fields) <= _MOST_CELLS and len(pattern := row(fields, self._ending)) <= blocks.LONGEST_PATTERN:
+            return pattern
+        if self._like_from > _MOST_CELLS or not blocks.has_bare_rows(block, self._separator, len(fields)):
+            return None
+        rest = f"(?:{re.escape(self._separator)}{row(fields[-1:], '')})*{self._ending}"
+        return pattern if len(pattern := row(fields[: self._like_from + 1], rest)) <= blocks.LONGEST_PATTERN else None
+
+    @cached_property
+    def _like_from(self) -> int:
+        """The first of the last columns, which all have one pattern."""
+        kinds = [field and (field.type, field.nullable) for field in self._fields]
+        return max((at + 1 for at, kind in enumerate(kinds) if kind != kinds[-1]), default=0)
 
     def _has_plain_columns(self, block: bytes, newlines: bool) -> bool:
         """For a table that is too wide for one pattern."""
