@@ -30,8 +30,8 @@ class SparkEmitter(SqlEmitter):
     lambdas = types.LAMBDAS
     # Binding a value costs a struct, and some of the analyser's 100 rounds.
     repeats_in_lambdas = 40
-    # Each copy of a value is Java to compile, but twice this many layers may overflow the optimiser's stack.
-    layers_before_large_repeats = 160
+    # Each copy of a value is Java to compile, but 500 layers overflow the optimiser's stack.
+    layers_before_large_repeats = 300
     # Spark takes twice as long to compile each further nested check, as it looks for common subexpressions.
     max_chain = 100
 

@@ -27,7 +27,7 @@ class Emitter(ABC, Generic[Native]):
     has_closures = True
     # Inside a lambda, a value up to this size is repeated instead of bound.
     repeats_in_lambdas = 0
-    # With `too_many_layers`, only the smallest values are repeated, if that leaves no more layers than this.
+    # With `too_many_layers`, only smaller values are repeated, if that leaves no more layers than this.
     layers_before_large_repeats = 0
     # For an engine that inlines columns: how long a chain of calls may get, across them, before it is `kept_apart`.
     max_chain: int | None = None

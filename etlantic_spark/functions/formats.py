@@ -63,5 +63,7 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:strptime": _strptime,
     "internal:datetime_text": "CAST({0} AS STRING)",
     "internal:read_date": Rewrite(_read_date, "TRY_CAST({0} AS DATE)"),
+    # Only a lambda keeps the formula's shared parts from being computed for every row.
+    "internal:rarely": "CASE WHEN {0} IS NOT NULL THEN get(transform(array({0}), {1}), 0) END",
     "internal:read_iso": "TRY_CAST(CASE WHEN regexp_like({0}, {1}) THEN {0} END AS {type})",
 }

@@ -19,6 +19,8 @@ from etlantic.ir.relations import SortKey
 from etlantic.ir.walk import post_order
 from etlantic.types.model import Map, Null
 
+_SMALLER_REPEATS = (CHEAP_SIZE // 2, MAX_SIZE // 5)
+
 
 class Stager:
     """The two ways in which an `Emitter` asks for expressions."""
@@ -32,9 +34,9 @@ class Stager:
             staged = stage(Workspace(emitter, max_chain=emitter.max_chain), roots, keep)
             if not emitter.too_many_layers(len(staged.layers), len(roots)):
                 return staged
-        if most := emitter.layers_before_large_repeats:
-            staged = stage(Workspace(emitter, repeatable=CHEAP_SIZE // 2, max_chain=emitter.max_chain), roots, keep)
-            if len(staged.layers) <= most:
+        for size in _SMALLER_REPEATS if emitter.layers_before_large_repeats else ():
+            staged = stage(Workspace(emitter, repeatable=size, max_chain=emitter.max_chain), roots, keep)
+            if len(staged.layers) <= emitter.layers_before_large_repeats:
                 return staged
         return stage(Workspace(emitter, repeatable=MAX_SIZE // 2, max_chain=emitter.max_chain), roots, keep)
 
