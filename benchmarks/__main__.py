@@ -128,7 +128,7 @@ def main():
     parser.add_argument("--engines", type=names, default=["duckdb", "polars", "spark"])
     parser.add_argument("--jobs", type=names, default=list(JOBS))
     parser.add_argument("--parts", type=names, default=PARTS, help=f"some of {','.join(PARTS)}")
-    parser.add_argument("--repeats", type=int, default=5, help="timed runs of each side; Spark gets two at most")
+    parser.add_argument("--repeats", type=int, default=5, help="timed runs of each side; Spark gets four at most")
     parser.add_argument("--data", type=Path, default=Path(__file__).with_name("data"))
     parser.add_argument("--chart", type=Path, help="where to draw the jobs' ratios, as SVG or PNG")
     chosen = parser.parse_args()
@@ -147,7 +147,7 @@ def main():
     if "jobs" in chosen.parts:
         ratios = {
             engine: job_ratios(
-                engine, folder, chosen.jobs, min(chosen.repeats, 2) if engine == "spark" else chosen.repeats
+                engine, folder, chosen.jobs, min(chosen.repeats, 4) if engine == "spark" else chosen.repeats
             )
             for engine in engines
         }

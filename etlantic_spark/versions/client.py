@@ -55,8 +55,11 @@ def filter_query_logs(is_logged: Callable[[Any], bool]) -> None:
 
 def settings(session: SparkSession, names: Iterable[str]) -> Mapping[str, str]:
     """At least those of `names` that may differ from the newest version's default."""
-    if CLIENT >= V4_0:
+    if CLIENT >= V4_0 and is_connect(session):
         return session.conf.getAll
+    if CLIENT >= V4_0:
+        # Through Py4J, a list of them all takes ten times as long.
+        return {name: value for name in names if (value := session.conf.get(name, None)) is not None}
     found, unknown = {}, _unknown_settings.setdefault(session, set())
     for name in set(names) - unknown:
         try:
