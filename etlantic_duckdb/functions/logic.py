@@ -1,3 +1,5 @@
+from functools import partial
+
 from etlantic.backend import STANDARD_LOGIC, Lowering, Rewrite, SqlOp, checks, sql, terms
 from etlantic.types import Float32
 
@@ -24,6 +26,8 @@ LOWERINGS: dict[str, Lowering] = {
     **STANDARD_LOGIC,
     **sql.nan_safe_comparisons("CAST(0 AS FLOAT)"),
     **checks("error({marker})"),
+    "dtcs:case_when": Rewrite(partial(terms.as_search, fewest=128), STANDARD_LOGIC["dtcs:case_when"]),
+    "internal:item": "list_extract({0}, {1} + 1)",
     "dtcs:in": Rewrite(terms.in_one_list),
     "internal:in_list": _in_list,
     "etlantic:greatest": _extreme("greatest"),

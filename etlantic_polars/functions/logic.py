@@ -95,7 +95,7 @@ LOWERINGS: dict[str, Lowering] = {
     "dtcs:or": direct(operator.or_),
     "dtcs:not": direct(pl.Expr.not_),
     "dtcs:is_null": direct(pl.Expr.is_null),
-    "dtcs:case_when": Rewrite(lambda node: terms.as_search(node) or _in_shorter_chains(node), _case_when),
+    "dtcs:case_when": Rewrite(lambda node: terms.as_search(node, fewest=32) or _in_shorter_chains(node), _case_when),
     "dtcs:coalesce": direct(pl.coalesce),
     "etlantic:greatest": Rewrite(numbers.first_of_equals, _extreme(pl.max_horizontal, nan_wins=True)),
     "etlantic:least": Rewrite(numbers.first_of_equals, _extreme(pl.min_horizontal, nan_wins=False)),

@@ -12,7 +12,7 @@ import etlantic as et
 from etlantic import functions as F
 from tests.conftest import require
 
-NUMBERS = range(-60, 60)
+NUMBERS = range(-127, 127)
 KEYS = {
     "tinyint": [-128, 127, *NUMBERS],
     "bigint": [-(2**63), 2**63 - 1, *NUMBERS],
@@ -49,7 +49,7 @@ def first_result(value, branches, otherwise=None):
 
 def drawn_run(draws, keys, compare):
     """Mostly in the order that lets each branch be taken, with some that an earlier one hides."""
-    chosen = sorted(draws.sample(keys, draws.choice([32, 33, 63, 64, 65])), reverse=compare in COMPARISONS[3:])
+    chosen = sorted(draws.sample(keys, draws.choice([32, 63, 128, 129, 200])), reverse=compare in COMPARISONS[3:])
     for key in draws.sample(keys, 3) * draws.randrange(3):
         chosen.insert(draws.randrange(len(chosen) // 2, len(chosen)), key)
     if compare is operator.eq:
@@ -60,7 +60,7 @@ def drawn_run(draws, keys, compare):
 @pytest.mark.parametrize("kind", KEYS)
 def test_the_first_branch_that_holds_is_taken(local_engine, kind):
     draws, values = random.Random(kind), [*KEYS[kind], None, *[math.nan] * (kind == "double")]
-    runs = [drawn_run(draws, KEYS[kind], compare) for compare in COMPARISONS]
+    runs = [drawn_run(draws, KEYS[kind], compare) for compare in COMPARISONS * 2]
     chains = [*runs, [*runs[0], (operator.eq, values[0], 99), *runs[3], *runs[1]]]
     chains.append([*runs[1][:16], (operator.lt, math.nan, 98), *runs[1][16:]] if kind == "double" else runs[0][:31])
     frame, x = et.frame(list(enumerate(values)), f"id int, x {kind}", engine=local_engine), F.col("x")
@@ -93,12 +93,12 @@ def test_only_the_rows_that_reach_a_failure_fail(local_engine):
     def read(*texts):
         frame, text = et.frame(list(enumerate(texts)), "id int, text string", engine=local_engine), F.col("text")
         chain = F.when(text == "none", "unknown")
-        for compare, key, band in BANDS[:40]:
+        for compare, key, band in BANDS[:140]:
             chain = chain.when(compare(text.cast("int"), key), band)
-        rest = (1 / (text.cast("int") - 5) + 1 / (text.cast("int") - 500)).cast("int").cast("string")
+        rest = (1 / (text.cast("int") - 5) + 1 / (text.cast("int") - 5000)).cast("int").cast("string")
         return [band for _, band in sorted(frame.select("id", chain.otherwise(rest)).collect())]
 
-    assert read("none", "5", "501", None) == ["unknown", "band 1", "1", None]
-    for text in ("five", "500"):
+    assert read("none", "5", "5001", None) == ["unknown", "band 1", "1", None]
+    for text in ("five", "5000"):
         with pytest.raises(et.EtlanticError, match="PMXFORM50"):
             read("5", text)

@@ -12,8 +12,6 @@ from etlantic.catalog.terms import case
 from etlantic.ir.expressions import VOLATILE, Call, Expr, Literal
 from etlantic.types import model as t
 
-# A search makes about as many passes over the rows as this many branches do.
-_FEWEST_BRANCHES = 32
 # For each comparison, whether a constant lets more rows through than an earlier one did.
 _IS_WIDER = {"dtcs:lt": operator.gt, "dtcs:lte": operator.gt, "dtcs:gt": operator.lt, "dtcs:gte": operator.lt}
 _EQUALS = "dtcs:eq"
@@ -23,15 +21,15 @@ _ORDERED = ("integer", "decimal", "float", "string", "date", "datetime")
 _Branch = tuple[Expr, Expr]
 
 
-def as_search(node: Call) -> Expr | None:
-    """A `Rewrite` of `dtcs:case_when`, for an engine that would try each branch on every row."""
-    if len(node.args) < 2 * _FEWEST_BRANCHES or node.type.kind not in (*_ORDERED, "boolean"):
+def as_search(node: Call, fewest: int) -> Expr | None:
+    """A `Rewrite` of `dtcs:case_when`. On the engine, a search costs about as much as `fewest` branches."""
+    if len(node.args) < 2 * fewest or node.type.kind not in (*_ORDERED, "boolean"):
         return None
     parts: list[Expr] = []
     is_changed = False
     for test, group in groupby(zip(node.args[::2], node.args[1::2], strict=False), _test_of):
         branches = list(group)
-        if test and len(branches) >= _FEWEST_BRANCHES:
+        if test and len(branches) >= fewest:
             branches, is_changed = [_searched(*test, branches, node.type)], True
         parts += (part for branch in branches for part in branch)
     return case(*parts, *node.args[len(node.args) // 2 * 2 :]) if is_changed else None
