@@ -9,7 +9,7 @@ from contextlib import suppress
 import pyarrow as pa
 
 from etlantic.analysis.shapes.model import Shape
-from etlantic.types.arrow import is_list
+from etlantic.types.arrow import is_list, retyped
 
 _METADATA = b"SPARK::metadata::json"
 
@@ -42,6 +42,6 @@ def with_shapes(table: pa.Table, shapes: Sequence[Shape]) -> pa.Table:
         # Arrow refuses to call a field non-null that an engine left null beneath a null struct.
         with suppress(pa.ArrowInvalid):
             if shaped.type != field.type:
-                column = pa.chunked_array([chunk.view(shaped.type) for chunk in column.chunks], shaped.type)
+                column = retyped(column, shaped.type, pa.Array.view)
         table = table.set_column(position, shaped.with_type(column.type), column)
     return table

@@ -12,7 +12,7 @@ from etlantic.io.conversion import BadValue, converted, in_small_chunks
 from etlantic.ir.schema import Field, Schema
 from etlantic.ir.states import state_column
 from etlantic.types import model as t
-from etlantic.types.arrow import from_arrow_field, to_arrow_field, to_arrow_type
+from etlantic.types.arrow import from_arrow_field, retyped, to_arrow_field, to_arrow_type
 from etlantic.types.values import Misfit
 
 ARROW_FAILURES = (pa.ArrowInvalid, TypeError, pa.ArrowNotImplementedError, OverflowError, UnicodeError)
@@ -43,35 +43,15 @@ def _from_engine(column: pa.ChunkedArray, declared: t.DataType) -> Any:
 def respelled(column: Any, wanted: t.DataType) -> Any:
     """The same data under other struct field names. A cast would match fields by name."""
     arrow = to_arrow_type(wanted)
-    return column if column.type == arrow else pa.chunked_array([chunk.view(arrow) for chunk in column.chunks], arrow)
+    return column if column.type == arrow else retyped(column, arrow, pa.Array.view)
 
 
 def _as_type(column: pa.ChunkedArray, declared: t.DataType) -> Any:
     wanted = to_arrow_type(declared)
     if column.type == wanted and not declared.is_nested:
         return column
-    if t.Null in declared.parts():
-        return pa.chunked_array([_with_void(chunk, declared) for chunk in column.chunks], wanted)
-    return (column if column.type == wanted else in_small_chunks(column)).cast(wanted)
-
-
-def _with_void(array: pa.Array, declared: t.DataType) -> pa.Array:
-    """An engine holds `void` as some other type, and Arrow casts nothing to it."""
-    wanted = to_arrow_type(declared)
-    if declared is t.Null:
-        return pa.nulls(len(array))
-    if t.Null not in declared.parts():
-        return array.cast(wanted)
-    # Arrow takes a mask only with offsets that are not a slice.
-    array = pa.concat_arrays([array])
-    if isinstance(declared, t.Struct):
-        fields = list(map(_with_void, array.flatten(), declared.children))
-        return pa.StructArray.from_arrays(fields, fields=list(wanted), mask=array.is_null())
-    if isinstance(declared, t.List):
-        items = _with_void(array.values, declared.element)
-        return pa.ListArray.from_arrays(array.offsets.cast(pa.int32()), items, wanted, mask=array.is_null())
-    keys, items = map(_with_void, (array.keys, array.items), declared.children)
-    return pa.MapArray.from_arrays(array.offsets, keys, items, wanted, mask=array.is_null())
+    # An engine holds `void` as some other type.
+    return retyped(column if column.type == wanted else in_small_chunks(column), wanted, pa.Array.cast)
 
 
 def normalized(data: pa.Table, contract: Schema | None, subject: str) -> tuple[pa.Table, Schema, dict[str, str]]:

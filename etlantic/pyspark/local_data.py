@@ -296,7 +296,7 @@ def _cast(column: pa.ChunkedArray, name: str, kind: t.DataType, zone: str) -> An
     try:
         if pa.types.is_timestamp(column.type) and column.type.tz is None and kind == t.Zoned:
             column = pc.assume_timezone(column, zone, ambiguous="latest")
-        elif kind.is_nested and t.Zoned in kind.parts():
+        elif kind.is_nested and not {t.Zoned, t.Null}.isdisjoint(kind.parts()):
             return _array(column.to_pylist(), name, kind)
         return column.cast(to_arrow_type(kind))
     except pa.ArrowException:

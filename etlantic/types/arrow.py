@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
+from typing import Any
 
 import pyarrow as pa
 
@@ -75,9 +76,33 @@ def to_arrow_field(name: str, ours: t.DataType, nullable: bool = True) -> pa.Fie
 def recast(data: pa.Table, types: Mapping[int, t.DataType]) -> pa.Table:
     """`data` with the columns at these positions cast. Its structs have their `stored_names`."""
     for position, ours in types.items():
-        column = data[position].cast(to_arrow_type(t.stored_type(ours)))
+        column = retyped(data[position], to_arrow_type(t.stored_type(ours)), pa.Array.cast)
         data = data.set_column(position, data.column_names[position], column)
     return data
+
+
+def retyped(column: Any, wanted: pa.DataType, change: Callable[[pa.Array, pa.DataType], pa.Array]) -> Any:
+    """`change` is Arrow's `cast` or `view`. Neither is given `void`, since both cut a list of it short."""
+    if isinstance(column, pa.ChunkedArray):
+        return pa.chunked_array([retyped(chunk, wanted, change) for chunk in column.chunks], wanted)
+    if pa.types.is_null(wanted):
+        return pa.nulls(len(column))
+    if not _has_void(wanted):
+        return change(column, wanted)
+    # Arrow takes a mask only with offsets that are not a slice.
+    array = pa.concat_arrays([column])
+    if pa.types.is_struct(wanted):
+        fields = [retyped(child, field.type, change) for child, field in zip(array.flatten(), wanted, strict=True)]
+        return pa.StructArray.from_arrays(fields, fields=list(wanted), mask=array.is_null())
+    if is_list(wanted):
+        items = retyped(array.values, wanted.value_type, change)
+        return pa.ListArray.from_arrays(array.offsets.cast(pa.int32()), items, wanted, mask=array.is_null())
+    keys, items = retyped(array.keys, wanted.key_type, change), retyped(array.items, wanted.item_type, change)
+    return pa.MapArray.from_arrays(array.offsets, keys, items, wanted, mask=array.is_null())
+
+
+def _has_void(arrow: pa.DataType) -> bool:
+    return pa.types.is_null(arrow) or any(_has_void(arrow.field(at).type) for at in range(arrow.num_fields))
 
 
 def is_list(arrow: pa.DataType) -> bool:

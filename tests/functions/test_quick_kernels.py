@@ -2,6 +2,7 @@
 
 import datetime as dt
 import decimal
+import math
 import random
 import re
 
@@ -10,6 +11,7 @@ import pytest
 
 import etlantic as et
 from etlantic.pyspark import functions as F
+from etlantic.pyspark import functions as spark_functions
 from tests.conftest import require
 
 
@@ -35,6 +37,19 @@ def test_decimal_sums_round_half_up_whatever_is_known_of_their_size(name, whole_
     for a, b, *found in sums.collect():
         wanted = [] if a is None else [exact.add(a, b), exact.subtract(b, a)]
         assert found == ([exact.quantize(each, decimal.Decimal("1e-17")) for each in wanted] or [None, None])
+
+
+@pytest.mark.parametrize("name", ["duckdb", "polars"])
+@pytest.mark.parametrize("scale", [0, 1, 2, 6, 12, 15, 18, 22])
+def test_a_double_whose_last_digits_are_dropped_rounds_as_it_prints(name, scale):
+    draw, unit = random.Random(scale), decimal.Decimal(10) ** -scale
+    values = [draw.choice([1, -1]) * 10 ** (draw.uniform(13.5, 17.5) - scale) for _ in range(3000)]
+    values += [float(f"{draw.randrange(-(10**15), 10**15)}5e{-scale - 1}") for _ in range(1000)]
+    values += [math.nextafter(float(f"{edge}e{-scale}"), way) for edge in (10**14, 5 * 10**16) for way in (0, math.inf)]
+    frame = et.frame(pa.table({"x": [*values, 1e300, -math.inf]}), engine=name)
+    for x, *found in frame.select("x", spark_functions.round("x", scale), spark_functions.bround("x", scale)).collect():
+        modes = (decimal.ROUND_HALF_UP, decimal.ROUND_HALF_EVEN)
+        assert found == [float(decimal.Decimal(repr(x)).quantize(unit, mode)) if abs(x) < 1e20 else x for mode in modes]
 
 
 @pytest.mark.parametrize("pattern", ["dd/MM/yyyy", "yyyyMMdd", "HH:mm dd.MM.yyyy", "MMddyyyy_HHmmss"])

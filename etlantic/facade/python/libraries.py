@@ -14,7 +14,7 @@ from etlantic.facade.python.results import column_maker
 from etlantic.io.arrow import ARROW_FAILURES
 from etlantic.runtime.python.failures import BadResult
 from etlantic.types import model as t
-from etlantic.types.arrow import from_arrow_type, to_arrow_type
+from etlantic.types.arrow import from_arrow_type, retyped, to_arrow_type
 
 
 class Library(Protocol):
@@ -151,7 +151,7 @@ class Arrow:
 
     def argument(self, column: Any, kind: t.DataType, name: str = "") -> Any:
         labelled = t.with_leaves(kind, lambda leaf: t.Datetime(self._zone) if _is_instant(leaf) else leaf)
-        return whole(column).view(to_arrow_type(labelled))
+        return retyped(whole(column), to_arrow_type(labelled), pa.Array.view)
 
     def key(self, columns: Sequence[Any], kinds: Sequence[t.DataType]) -> tuple[Any, ...]:
         return tuple(array[0] for array in map(self.argument, columns, kinds))

@@ -66,8 +66,8 @@ def _examined(path: Path, given: Collection[str], seen: set[str]) -> tuple[Playb
             args = [each.source for each in (task.args, task.default_args) if each]
             if all(isinstance(each, dict) for each in args):
                 called += _examined(other, [key for each in args for key in each], seen)[1]
-    for problem in problems:
-        problem.file = str(path) if problem.file == file else problem.file
+    for each in problems:
+        each.file = str(path) if each.file == file else each.file
     # A workbook's entry and an inherited rule are looked at once for each use.
     distinct = {(each.line or 0, each.message): each for each in problems}
     return playbook, [*sorted(distinct.values(), key=lambda each: each.line or 0), *called]

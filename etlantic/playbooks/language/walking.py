@@ -25,7 +25,7 @@ def parts_of(node: Any) -> Iterator[Any]:
         if isinstance(node, tuple | dict):
             unvisited += reversed(node.values() if isinstance(node, dict) else node)
         else:
-            unvisited += [part for name in _fields_backwards(type(node)) if (part := getattr(node, name))]
+            unvisited += [part for name in _fields_backwards(node.__class__) if (part := getattr(node, name))]
 
 
 @cache

@@ -6,7 +6,7 @@ import unicodedata
 from functools import cache, partial
 from typing import NamedTuple
 
-from etlantic.backend.toolkit.formulas.decimals import fitted
+from etlantic.backend.toolkit.formulas.decimals import fitted, rounded
 from etlantic.backend.toolkit.formulas.terms import Term, Wide, choose, concat, only, rarely
 from etlantic.types.model import MAX_PRECISION, Decimal, Float, Float32, Float64, Int32, Int64, Integer, String
 
@@ -172,12 +172,18 @@ def round_float(value: Term, source: Float, scale: int, mode: str) -> Term:
         unchanged = (abs(value) >= float("inf")) | ((numeral.point + scale > 17) & ~value.equals(0.0))
         return choose(unchanged, value.to(source), concat(whole.to(String), f"e{-scale}").to(source))
 
+    def by_decimal(value: Term) -> Term:
+        """Engines plan this several times faster. Of 17 digits, at least 14 are kept, so at most three are dropped."""
+        finer, is_unchanged = Decimal(MAX_PRECISION, scale + 3), abs(value) >= 5 * 10.0 ** (16 - scale)
+        whole = rounded(only(~is_unchanged, value).shortest(Float64).to(finer).unscaled(finer), 3, mode)
+        return choose(is_unchanged, value.to(source), concat(whole.to(String), f"e{-scale}").to(source))
+
     double = value.to(Float64)
     # Past these scales, a 32-bit result could be rounded twice on its way through a double.
     if not (0 <= scale <= 12 if source == Float32 else abs(scale) <= _EXACT_POWER):
         return by_digits(double)
     whole, short = _nearest(double, scale, mode)
-    return rarely(~short, by_digits, double, usually=_times_ten(whole, -scale).to(source))
+    return rarely(~short, by_digits if scale < 0 else by_decimal, double, usually=_times_ten(whole, -scale).to(source))
 
 
 def float_to_decimal(value: Term, target: Decimal) -> Term:

@@ -17,7 +17,7 @@ from etlantic.io.files.text.blocks import whole
 from etlantic.io.files.text.plain import plain_pattern
 from etlantic.io.names import fold
 from etlantic.types import model as t
-from etlantic.types.arrow import to_arrow_type
+from etlantic.types.arrow import retyped, to_arrow_type
 
 SPACE, SPACE_IN_A_LINE = r"[ \t\r\n]*", r"[ \t]*"
 _SCALAR = rf"{STRING}|true|false|-?(?:0|[1-9]\d{{0,29}})(?:\.\d+)?(?:[eE][-+]?\d\d?)?"
@@ -135,7 +135,9 @@ def read_columns(data: bytes, stored: pa.DataType, *, has_commas: bool = False) 
 def typed(stored: pa.Array, wanted: t.DataType) -> pa.Array:
     """A column from `read_columns` as the type whose shape it has."""
     arrow = to_arrow_type(wanted)
-    return stored if stored.type == arrow else stored.view(_renamed(stored.type, wanted)).cast(arrow)
+    if stored.type == arrow:
+        return stored
+    return retyped(retyped(stored, _renamed(stored.type, wanted), pa.Array.view), arrow, pa.Array.cast)
 
 
 def _renamed(stored: pa.DataType, wanted: t.DataType) -> pa.DataType:

@@ -85,8 +85,8 @@ class RowProof:
 
     def _row_pattern(self, block: bytes, newlines: bool, short: bool) -> str | None:
         """None if it would be too long. The like columns that end a wide table repeat one, and are counted apart."""
-        options = {"quoted_newlines": newlines, "quoted_nulls": self._quoted_nulls, "inferred": self._inferred}
-        row, fields = partial(row_pattern, self._separator, short=short, **options), self._fields
+        row = partial(row_pattern, self._separator, quoted_nulls=self._quoted_nulls, inferred=self._inferred)
+        row, fields = partial(row, quoted_newlines=newlines, short=short), self._fields
         if len(fields) <= _MOST_CELLS and len(pattern := row(fields, self._ending)) <= blocks.LONGEST_PATTERN:
             return pattern
         if self._like_from > _MOST_CELLS or not blocks.has_bare_rows(block, self._separator, len(fields)):
