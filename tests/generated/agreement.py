@@ -11,11 +11,11 @@ import attrs
 import etlantic as et
 from etlantic.analysis import relations
 from etlantic.backend import Rewrite
-from etlantic.catalog.terms import all_of, case, null
+from etlantic.catalog.terms import all_of, case, is_present, null
 from etlantic.errors import Code
 from etlantic.interface.discovery import get_compiler
-from etlantic.ir.expressions import CAN_FAIL, columns_read, operands
-from etlantic.ir.relations import Filter, Join
+from etlantic.ir.expressions import CAN_FAIL, columns_read, is_call, operands
+from etlantic.ir.relations import Filter, Join, Project, WithColumns
 from etlantic.ir.schema import Field
 from etlantic.ir.walk import post_order
 from etlantic.testing.comparison import is_sorted, same_rows
@@ -61,6 +61,9 @@ def _witnesses(trial, zone, engines):
     """Plans that keep what the last step of `trial` computes and may then discard."""
     yield trial
     step = trial.relation
+    values = step.expressions if isinstance(step, Project | WithColumns) else ()
+    if parts := [*filter(None, map(_discarded_operand, values))]:
+        yield _as_columns(trial, step.input, parts)
     if not isinstance(step, Filter | Join) or step.predicate is None:
         return
     if len(conjuncts := operands(step.predicate, "dtcs:and")) > 1:
@@ -71,6 +74,13 @@ def _witnesses(trial, zone, engines):
         parts = _failing_parts(step.predicate, {field.id for field in side.schema})
         if parts and outcome(engines[0], attrs.evolve(trial, relation=other), zone) == []:
             yield _as_columns(trial, side, parts)
+
+
+def _discarded_operand(value):
+    """A struct before it loses a field, or a dividend, which `failing_only_with` spares over a zero."""
+    if is_call(value, "etlantic:with_field", "etlantic:drop_field"):
+        return value.args[0]
+    return case(is_present(value.args[1]), value.args[0]) if is_call(value, "dtcs:divide") else None
 
 
 def _failing_parts(condition, columns):
