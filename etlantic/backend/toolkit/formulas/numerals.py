@@ -173,7 +173,7 @@ def round_float(value: Term, source: Float, scale: int, mode: str) -> Term:
         return choose(unchanged, value.to(source), concat(whole.to(String), f"e{-scale}").to(source))
 
     def by_decimal(value: Term) -> Term:
-        """Engines plan this several times faster. Of 17 digits, at least 14 are kept, so at most three are dropped."""
+        """Engines plan this twice as fast. Of 17 digits, at least 14 are kept, so at most three are dropped."""
         finer, is_unchanged = Decimal(MAX_PRECISION, scale + 3), abs(value) >= 5 * 10.0 ** (16 - scale)
         whole = rounded(only(~is_unchanged, value).shortest(Float64).to(finer).unscaled(finer), 3, mode)
         return choose(is_unchanged, value.to(source), concat(whole.to(String), f"e{-scale}").to(source))
