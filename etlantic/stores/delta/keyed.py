@@ -45,8 +45,10 @@ class _Concerned:
         self._rows += len(piece)
         if self._keys and len(piece):
             keys = piece.select(self._keys)
-            distinct = {name: pc.unique(keys[name]) for name in self._keys}
-            self._listed = [*self._listed, distinct] if self._rows <= _LISTED_ROWS else []
+            if self._rows <= _LISTED_ROWS:
+                self._listed.append({name: pc.unique(keys[name]) for name in self._keys})
+            else:
+                self._listed.clear()
             self._ends.append(pa.table([_ends_of(column) for column in keys.columns], self._keys))
 
     def settle(self) -> None:
