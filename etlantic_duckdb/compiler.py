@@ -64,11 +64,10 @@ class DuckDBExecutable(Executable[Connection]):
 
         def run(statement: sql.Statement) -> Relation | runtime.Unbound:
             bound = Bound(types.bindable(parameter_value(slot, values), slot.type) for slot in statement.parameters)
-            scans = {
-                name: scan.call(bound) for name in statement.tables if isinstance(scan := given.get(name), FileScan)
-            }
+            read = {name: given[name] for name in statement.tables if name in given}
+            scans = {name: read.pop(name).call(bound) for name in list(read) if isinstance(read[name], FileScan)}
             text = statement.render(lambda name: scans.get(name) or sql.aliased(name))
-            return runtime.deferred_query(connection, text, given, bound)
+            return runtime.deferred_query(connection, text, read, bound)
 
         return {name: run(statement) for name, statement in self._statements.items()}
 
@@ -119,13 +118,13 @@ class DuckDBCompiler(Compiler[Connection]):
         return data
 
     def adopt(self, native: Relation | FileScan, connection: Connection) -> Table:
-        scan, native = native, runtime.relation_of(native)
-        if not isinstance(native, Relation):
+        typed = native.sample if isinstance(native, FileScan) else native
+        if not isinstance(typed, Relation):
             raise EtlanticError(Code.BAD_INPUT, "A DuckDB connection is not an input. Pass con.table(name).")
         fields: list[Field] = []
         columns, unreadable = [], {}
-        is_users = not (runtime.is_own(connection) or isinstance(scan, FileScan))
-        for position, (name, theirs) in enumerate(zip(native.columns, native.types, strict=True)):
+        is_users = not (runtime.is_own(connection) or isinstance(native, FileScan))
+        for position, (name, theirs) in enumerate(zip(typed.columns, typed.types, strict=True)):
             try:
                 found, value = types.read_column(f"u{position}", theirs)
             except conversions.Misfit as misfit:
@@ -135,15 +134,13 @@ class DuckDBCompiler(Compiler[Connection]):
                 value = _UNPRUNED.format(value)
             columns.append(f"{value} AS {column_name(len(fields))}")
             fields.append(Field(name, found))
-        aliases = ", ".join(f"u{position}" for position in range(len(native.columns)))
+        names = [column_name(at) for at in range(len(typed.columns))]
+        if isinstance(native, FileScan) and columns == [f"u{at} AS {name}" for at, name in enumerate(names)]:
+            renamed = attrs.evolve(native, call=lambda bound: f"{native.call(bound)} AS t({', '.join(names)})")
+            return Table(renamed, Schema(fields))
+        aliases = ", ".join(f"u{position}" for position in range(len(names)))
         text = f"SELECT {', '.join(columns) or 'true AS f0'} FROM etlantic_native AS t({aliases})"
         table = Table(runtime.query(connection, text, {"etlantic_native": native}), Schema(fields), unreadable)
-        if isinstance(scan, FileScan):
-            names = [column_name(at) for at in range(len(native.columns))]
-            if columns != [f"u{at} AS {name}" for at, name in enumerate(names)]:
-                return table
-            renamed = FileScan(table.handle, lambda bound: f"{scan.call(bound)} AS t({', '.join(names)})")
-            return attrs.evolve(table, handle=renamed)
         if not is_users or not self._has_collation(table, connection):
             return table
         plain = [

@@ -44,11 +44,10 @@ class DuckDBFiles(Files[Connection]):
         if scan.format == "ipc" or (scan.format == "parquet" and "duration" in kinds):
             return None if scan.partitions or scan.is_lasting else _through_arrow(scan, connection)
         is_hive = bool(scan.partitions) and scan.has_plain_folders
-        call = partial(_call, scan, [glob.escape(path) for path in scan.paths], is_hive)
-        bound = Bound()
-        source = call(bound)
-        relation = runtime.query(connection, f"FROM {source}", {}, bound)
-        theirs = dict(zip(relation.columns, relation.types, strict=True))
+        patterns = [glob.escape(path) for path in scan.paths]
+        sample = runtime.query(connection, f"FROM {_call(scan, patterns[:1], is_hive, bound := Bound())}", {}, bound)
+        theirs = dict(zip(sample.columns, sample.types, strict=True))
+        call, bound = partial(_call, scan, patterns, is_hive), Bound()
         columns = [_read(name, ours, theirs[name], scan) for name, ours in scan.columns]
         if is_hive:
             columns += [tables.quote(name) for name, _ in scan.partitions]
@@ -60,9 +59,9 @@ class DuckDBFiles(Files[Connection]):
                 text = f"CAST({by_file} AS VARCHAR[])[CAST(file_index AS BIGINT) + 1]"
                 columns.append(types.typed_parameter(text, ours))
         if columns == list(map(tables.quote, theirs)):
-            return FileScan(relation, call)
+            return FileScan(connection, call, sample)
         named = ", ".join(f"{column} AS {tables.quote(name)}" for column, name in zip(columns, scan.names, strict=True))
-        return runtime.query(connection, f"SELECT {named} FROM {source}", {}, bound)
+        return runtime.query(connection, f"SELECT {named} FROM {call(bound)}", {}, bound)
 
     def table(self, name: str, connection: Connection) -> Relation:
         try:

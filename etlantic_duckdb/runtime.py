@@ -33,13 +33,19 @@ class Bound(list[Any]):
         return f"${len(self)}"
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class FileScan:
-    """A relation over files, and the call that reads them. A statement binds that in half the time."""
+    """The call that reads some files. A statement binds that in half the time of a relation, so most need none."""
 
-    relation: Relation
+    connection: Connection
     # Writes the table reference into a statement, binding what it needs.
     call: Callable[[Bound], str]
+    # The first file alone, for the names and types that all of them have.
+    sample: Relation
+
+    @cached_property
+    def relation(self) -> Relation:
+        return query(self.connection, f"FROM {self.call(bound := Bound())}", {}, bound)
 
 
 @attrs.frozen(eq=False, slots=False)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from benchmarks.everyday.job import Job
 
 _SALES = """
-SELECT i AS id, CAST(hash(i, 1) % 2000000 AS BIGINT) AS customer, 'item ' || hash(i, 2) % 5000 AS item,
+SELECT i AS id, CAST(hash(i, 1) % $2 AS BIGINT) AS customer, 'item ' || hash(i, 2) % 5000 AS item,
   CASE WHEN hash(i, 3) % 50 > 0 THEN hash(i, 4) % 100000 / 100 END AS price,
   DATE '2021-01-01' + CAST(hash(i, 5) % 1500 AS INTEGER) AS day
 FROM range($1) AS t(i)"""
@@ -16,6 +16,7 @@ FROM range($1) AS t(i)"""
 
 class OnSales(Job):
     rows = None
+    customers = 2_000_000
 
     @property
     def path(self):
@@ -24,7 +25,7 @@ class OnSales(Job):
     def prepare(self):
         import duckdb
 
-        duckdb.sql(_SALES, params=[self.rows or self.size]).write_parquet(self.path)
+        duckdb.sql(_SALES, params=[self.rows or self.size, self.customers]).write_parquet(self.path)
 
 
 class WideParquet(Job):
@@ -72,8 +73,13 @@ class LongIsin(OnSales):
     def rows(self):
         return 20 * self.size
 
+    @property
+    def customers(self):
+        """At any size the same share of the rows is kept, so that the result grows no faster than the input."""
+        return 40 * self.size
+
     def load(self):
-        self.wanted = random.Random(1).sample(range(2_000_000), self.size)
+        self.wanted = random.Random(1).sample(range(self.customers), self.size)
         self.wanted[::10] = self._first_customers(len(self.wanted[::10]))
 
     def _first_customers(self, count):

@@ -43,11 +43,14 @@ def _is_large(op: SqlOp, index: int, of: Decimal, room: int) -> str | None:
 
 
 def _rounded_sum(symbol: str, finest: int, scale: int) -> str:
-    """Half-up, by nudging the ties of a half-even division away from zero. A cast takes five times as long."""
-    nudge = unit(finest + 1)
+    """Half-up, by nudging the ties of a half-even division away from zero. A cast takes five times as long.
+
+    The nudge is half a unit. Doubling the sum makes room for it more cheaply than another place would.
+    """
+    total, nudge = f"({{0}} {symbol} {{1}})", unit(finest)
     is_negative = "{0} < -{1}" if symbol == "+" else "{0} < {1}"
-    nudged = f"{{0}} {symbol} {{1}} + CASE WHEN {is_negative} THEN -{nudge} ELSE {nudge} END"
-    return f"CAST(decimal_division({nudged}, CAST(1 AS DECIMAL(1, 0)), {scale}) AS {{type}})"
+    doubled = f"{total} + {total} + CASE WHEN {is_negative} THEN -{nudge} ELSE {nudge} END"
+    return f"CAST(decimal_division({doubled}, CAST(2 AS DECIMAL(1, 0)), {scale}) AS {{type}})"
 
 
 def _decimal_product(op: SqlOp) -> str:

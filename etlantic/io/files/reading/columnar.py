@@ -31,7 +31,7 @@ from etlantic.types.arrow import to_arrow_type
 from etlantic.types.promotion import widens
 from etlantic.types.values import Misfit
 
-# A footer takes 40 KB or more in memory, so those of further small files are not kept.
+# A footer takes 40 KB or more in memory, so more small files than this are opened again when they are needed.
 _WHOLE_FILES = 250
 _DAMAGED = "its data is damaged. Copy or export it again"
 
@@ -42,19 +42,18 @@ class ColumnarFiles(Reader):
         self._located = located
         self._declared = {field.name: field for field in request.contract or ()}
         self._keys = set(located.keys)
-        self._shrunk: set[int] = set()
+        # Those of the files, or of their unpacked copies.
+        self._paths = list(located.paths)
         first = self._opened(0)
         self.first_names: list[str] = first.schema.names
         self.first_footer: dict[bytes, bytes] = (first.footer.metadata or {}) if isinstance(first, ParquetFile) else {}
-        # What the shrunk files ask of a reader of every column that may be wanted.
-        self._shrunk_traits: set[str] = set()
-        self._files = [first]
+        self._held = {0: first}
         # The files that stand for the others: the first, and each that differs from it.
         self._distinct = {0: first}
-        for at, (file, is_alike) in enumerate(self._others(first), 1):
-            self._files.append(file)
-            if not is_alike:
-                self._distinct[at] = file
+        # What the files that are not held ask of a reader of every column that may be wanted.
+        self._other_traits: set[str] = set()
+        self._stated_rows = first.stated_rows
+        self._look_at_others(first)
         self.unreadable: dict[str, str] = {}
         # By column, the value for the rows of a file that lacks it.
         self._fillers: dict[str, object] = {}
@@ -71,33 +70,43 @@ class ColumnarFiles(Reader):
                 raise
             problem = "it is encrypted. Decrypt it first" if "crypt" in str(failure).lower() else problem
             raise file_error(self._shown[position], problem) from None
-        finally:
-            if position in self._shrunk:
-                self._files[position].shrink(self._files[0])
 
-    def _others(self, first: StoredFile) -> Iterator[tuple[StoredFile, bool]]:
-        """The files after the first, and whether each is like it."""
+    def _look_at_others(self, first: StoredFile) -> None:
         wanted = {*self._declared, *map(state_column, self._declared)}
         positions = [at for at, name in enumerate(first.schema.names) if not wanted or name in wanted]
         traits_of = first.file_traits(positions) if len(self._shown) > _WHOLE_FILES else None
+        small, released = [], 0
 
         # The lease has just read these footers, so threads would only fight over the GIL.
         for at in range(1, len(self._shown)):
-            file = self._opened(at)
+            file = self._held[at] = self._opened(at)
             is_alike = file.is_laid_out_like(first) and file.ranges.keys() == first.ranges.keys()
-            if traits_of and is_alike and at >= _WHOLE_FILES and file.is_small:
-                with self._reading(at, _DAMAGED):
-                    self._shrunk_traits |= traits_of(file)
-                file.shrink(first)
-                self._shrunk.add(at)
-            yield file, is_alike
+            self._stated_rows += file.stated_rows
+            if not is_alike:
+                self._distinct[at] = file
+            elif file.is_small:
+                small.append(at)
+            if traits_of and len(small) > _WHOLE_FILES:
+                for position in small[released:]:
+                    with self._reading(position, _DAMAGED):
+                        self._other_traits |= traits_of(self._held.pop(position))
+                released = len(small)
+
+    def _file(self, position: int) -> StoredFile:
+        return self._held.get(position) or self._opened(position)
 
     def _opened(self, position: int) -> StoredFile:
         kind, name = (ParquetFile, "Parquet") if self._format == "parquet" else (IpcFile, "Arrow IPC")
-        path = _unpacked(self._shown[position])
+        path = self._paths[position]
         with self._reading(position, f"it is not {name}, or it is damaged or cut short"):
-            file: StoredFile = kind(path)
+            try:
+                file: StoredFile = kind(path)
+            except (pa.ArrowException, OSError):
+                if not is_gzip(path):
+                    raise
+                file = kind(_unpacked(path))
             file.ranges  # noqa: B018 (this may read the file)
+        self._paths[position] = file.path
         return file
 
     def _columns(self) -> dict[str, t.DataType]:
@@ -160,7 +169,7 @@ class ColumnarFiles(Reader):
         return {name: kind for name, kind in found.items() if name not in self.unreadable}
 
     def native(self) -> tuple[Scan, Schema] | None:
-        first, names = self._files[0], self.schema.names
+        first, names = self._held[0], self.schema.names
         abilities = self._request.session.compiler.files.abilities(self._format)
         if abilities is None or len(self._distinct) > 1 or not names or self._ignored:
             return None
@@ -171,22 +180,22 @@ class ColumnarFiles(Reader):
         positions = [first.schema.get_field_index(name) for name in names]
         if not self._are_within(abilities, traits, positions):
             return None
-        parquets = [file for file in self._files if isinstance(file, ParquetFile)]
-        is_small = sum(file.stated_rows for file in parquets) <= BATCH_ROWS
+        is_small = self._stated_rows <= BATCH_ROWS
         # Engines fail on the farthest years of INT96, and one batch takes Arrow no longer.
         if is_small and any("INT96 in microseconds" in traits[position] for position in positions):
             return None
         hazards = (HAZARDS if is_small else HAZARDS - TEXT) - abilities.checks
         risky = [(field, at) for field, at in zip(self.schema, positions, strict=True) if traits[at] & hazards]
-        for number, file in enumerate(self._files if risky else ()):
+        for number in range(len(self._paths)) if risky else ():
+            file = self._file(number)
             with self._reading(number, _DAMAGED):
                 self._verify(number, [field for field, at in risky if file.hazards(at, traits[at] & hazards)])
-        footers = [] if self._shrunk else [file.footer for file in parquets]
+        footers = [file.footer for file in self._held.values() if isinstance(file, ParquetFile)]
         scan = Scan(
             self._format,
-            tuple(os.path.abspath(file.path) for file in self._files),
+            tuple(map(os.path.abspath, self._paths)),
             tuple((field.name, field.type) for field in self.schema),
-            facts=parquet_facts(footers, first.schema, names) if footers else None,
+            facts=parquet_facts(footers, first.schema, names) if len(footers) == len(self._paths) else None,
             verify=self._verify_all,
         )
         return scan, self.schema
@@ -196,13 +205,11 @@ class ColumnarFiles(Reader):
             return False
         if not all(traits[position] <= abilities.reads for position in positions):
             return False
-        traits_of = self._files[0].file_traits(positions)
-        cleared = self._shrunk if self._shrunk_traits <= abilities.reads else ()
-        for at, file in enumerate(self._files):
-            if at not in cleared:
-                with self._reading(at, _DAMAGED):
-                    if not traits_of(file) <= abilities.reads:
-                        return False
+        traits_of = self._held[0].file_traits(positions)
+        for at in self._held if self._other_traits <= abilities.reads else range(len(self._paths)):
+            with self._reading(at, _DAMAGED):
+                if not traits_of(self._file(at)) <= abilities.reads:
+                    return False
         return True
 
     def _verify(self, position: int, fields: Sequence[Field]) -> None:
@@ -218,7 +225,7 @@ class ColumnarFiles(Reader):
         return self._pieces(position, self.schema.fields)
 
     def values(self, position: int, field: Field) -> Iterator[pa.Array]:
-        file = self._files[position]
+        file = self._file(position)
         if field.name in file.schema.names:
             with self._reading(position, _DAMAGED):
                 only = file.only_value(file.schema.get_field_index(field.name))
@@ -227,7 +234,7 @@ class ColumnarFiles(Reader):
         return (columns[0] for columns, _ in self._pieces(position, [field]))
 
     def _pieces(self, at: int, fields: Sequence[Field]) -> Iterator[tuple[list[pa.Array], int]]:
-        file, done = self._files[at], 0
+        file, done = self._file(at), 0
         positions = {name: position for position, name in enumerate(file.schema.names) if name not in self._ignored}
         stored = sorted((field for field in fields if field.name in positions), key=lambda each: positions[each.name])
         missing = {
@@ -263,9 +270,7 @@ def _absent(field: Field, index: range, filler: object, rows: int) -> pa.Array:
 
 
 def _unpacked(path: str) -> str:
-    """These formats are read from their end, so a gzipped one is unpacked first."""
-    if not is_gzip(path):
-        return path
+    """These formats are read from their end, so a gzipped file needs a copy."""
     with open(copy := scratch_path(), "wb") as unpacked:
         unpacked.writelines(chunks(path))
     return copy

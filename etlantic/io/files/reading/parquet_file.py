@@ -39,29 +39,16 @@ _DAYS_EXCESS, _NANOSECONDS_EXCESS = 2**32 * _DAY_MICROSECONDS % 2**64, 2**64 // 
 class ParquetFile(StoredFile):
     def __init__(self, path: str) -> None:
         self.path = path
-        self.footer, self.schema = self._opened()
-        self._metadata, self._writer = self.footer.metadata or {}, self.footer.created_by or ""
-        self.stated_rows: int = self.footer.num_rows
-        self.is_small = self.stated_rows <= BATCH_ROWS
-        self._is_from_spark = calendars.is_from_spark(self._metadata, self._writer)
-        self._calendar = [calendars.is_legacy(self._metadata, self._writer, int96=each) for each in (False, True)]
-
-    def _opened(self) -> tuple[Any, pa.Schema]:
-        with pa.OSFile(self.path) as source:
+        with pa.OSFile(path) as source:
             # `pq.ParquetFile` would also index every column's path, in Python.
             reader = pq.ParquetReader()
             reader.open(source, coerce_int96_timestamp_unit="us", arrow_extensions_enabled=True)
-            return reader.metadata, reader.schema_arrow
-
-    @cached_property
-    def footer(self) -> Any:
-        return self._opened()[0]
-
-    def shrink(self, like: ParquetFile) -> None:
-        for name in ("footer", "_statistics", "_pandas"):
-            vars(self).pop(name, None)
-        self.schema = like.schema
-        self._metadata = like._metadata if self._metadata == like._metadata else self._metadata
+            self.footer, self.schema = reader.metadata, reader.schema_arrow
+        self._metadata, self._writer = self.footer.metadata or {}, self.footer.created_by or ""
+        self.stated_rows = self.footer.num_rows
+        self.is_small = self.stated_rows <= BATCH_ROWS
+        self._is_from_spark = calendars.is_from_spark(self._metadata, self._writer)
+        self._calendar = [calendars.is_legacy(self._metadata, self._writer, int96=each) for each in (False, True)]
 
     @cached_property
     def _leaves(self) -> list[range]:

@@ -25,6 +25,8 @@ class StoredFile(ABC):
     schema: pa.Schema
     # Whether it has so few rows that what it says of them is not worth keeping.
     is_small = False
+    # As many as it says that it has, if it says so.
+    stated_rows = 0
 
     @abstractmethod
     def is_laid_out_like(self, other: Any) -> bool:
@@ -43,9 +45,6 @@ class StoredFile(ABC):
 
     @abstractmethod
     def rows(self) -> int: ...
-
-    def shrink(self, like: Any) -> None:  # noqa: B027
-        """Lets go of what can be read again, or taken from a file of the same layout."""
 
     def hazards(self, position: int, found: set[str]) -> set[str]:
         """Those of `found` that are worth a pass over the column before an engine that ignores them scans it."""
