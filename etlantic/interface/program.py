@@ -49,6 +49,8 @@ class EngineTable:
     facts: FactsByPosition | None = None
     # The bytes, in memory or in files, of the rows that it is made from, if known. Engines leave this alone.
     size: int | None = attrs.field(default=None, kw_only=True)
+    # The Arrow table that `handle` was made from, if it is a small one of our own. Engines leave this alone.
+    rows: Any = attrs.field(default=None, kw_only=True, repr=False)
     # Makes `handle` again without relying on the files staying as they are. Engines leave this alone.
     remake: Callable[[], EngineTable] | None = None
     # The same rows, with those of these columns of `ir.provenance` that the source knows. Engines leave this alone.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import attrs
@@ -37,17 +37,24 @@ class ReadRequest:
     def table(self, data: Any) -> EngineTable:
         """Arrow data, a pandas frame, a list of rows or a dict of columns, as a table of the run's engine."""
         from etlantic.io import arrow
-        from etlantic.io.files.statistics import with_facts
         from etlantic.io.values import as_arrow
 
         given = as_arrow(data, self.contract, self.subject, self.columns)
         converted, schema, unreadable = arrow.normalized(given, self.contract, self.subject)
-        converted, facts = with_facts(converted)
-        with engine_errors(self.session.compiler.name):
-            handle = self.session.compiler.from_arrow(converted, schema, self.session.connection)
-        # A copy has no buffer that it uses only part of, and to look for those is slow.
-        size = converted.get_total_buffer_size() if facts else converted.nbytes
-        return EngineTable(handle, schema, unreadable, facts=facts, size=size)
+        return table_in_memory(converted, schema, self.session, unreadable)
+
+
+def table_in_memory(rows: Any, schema: Schema, session: Session, unreadable: Mapping[str, str] = {}) -> EngineTable:
+    """`rows` is an Arrow table as `Compiler.from_arrow` takes it."""
+    from etlantic.io.files.statistics import with_facts
+
+    rows, facts = with_facts(rows)
+    with engine_errors(session.compiler.name):
+        handle = session.compiler.from_arrow(rows, schema, session.connection)
+    if not facts:
+        return EngineTable(handle, schema, unreadable, size=rows.nbytes)
+    # A copy has no buffer that it uses only part of, and to look for those is slow.
+    return EngineTable(handle, schema, unreadable, facts=facts, size=rows.get_total_buffer_size(), rows=rows)
 
 
 class Source(ABC):

@@ -16,6 +16,8 @@ from etlantic.ir.walk import post_order
 from etlantic.types.model import DataType
 
 JOIN_KINDS = ("inner", "left", "right", "full", "semi", "anti", "cross")
+# A union of up to this many frames is left as it was written.
+SHORT_UNION = 8
 
 Assignment = tuple[Field, Expr]
 

@@ -23,6 +23,7 @@ from etlantic.ir.definition import Definition
 from etlantic.ir.properties import is_repeatable, sorted_by
 from etlantic.ir.schema import Field, Schema
 from etlantic.ir.states import flattened
+from etlantic.rewrites import are_on
 from etlantic.runtime.shared_work import SharedWork
 
 _MAX_CACHED = 16
@@ -84,7 +85,7 @@ def compile_definition(
         read = read_facts.get(port)
         return relied_on.setdefault((port, position), read(position) if read else NO_FACTS)
 
-    rewrites = os.environ.get("ETLANTIC_REWRITES") != "off"
+    rewrites = are_on()
     cached, key = _compiled.setdefault(definition, {}), (compiler, zone, rewrites, tuple(given.items()))
     if key in cached and all(facts(*column) == earlier for column, earlier in cached[key][1].items()):
         return cached[key][0]

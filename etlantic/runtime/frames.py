@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
+
 import attrs
 
+from etlantic import rewrites
 from etlantic.analysis import relations
 from etlantic.analysis.provenance import port_read
 from etlantic.catalog.registry import call
@@ -20,6 +23,7 @@ from etlantic.ir.walk import post_order
 from etlantic.runtime.arrivals import with_arrivals
 from etlantic.runtime.execution import Compiled, compile_definition, execute
 from etlantic.runtime.provenance import traced, with_blanks
+from etlantic.runtime.stacking import long_unions, stacked
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -66,15 +70,34 @@ def require_data(data: Datasets | None) -> Datasets:
 def standalone(relation: r.Relation, data: Datasets | None) -> tuple[Definition, dict[str, Dataset], Session]:
     """A frame that has data as a definition of its own, with its inputs and their session."""
     by_port = require_data(data).by_port()
-    datasets = {step: _read_by(step, by_port) for step in r.steps([relation]) if isinstance(step, r.Source)}
+    steps = list(r.steps([relation]))
+    datasets = {step: _read_by(step, by_port) for step in steps if isinstance(step, r.Source)}
     first = next(iter(datasets.values())).session
     if {dataset.session.compiler.name for dataset in datasets.values()} != {first.compiler.name}:
         raise EtlanticError(Code.BAD_INPUT, "These frames belong to different engines. Make them with one engine=.")
     if len(zones := sorted({dataset.session.zone for dataset in datasets.values()})) > 1:
         message = f"These frames have different time zones, {' and '.join(zones)}. Make them with one timezone=."
         raise EtlanticError(Code.BAD_INPUT, message)
+    if len(datasets) > r.SHORT_UNION and rewrites.are_on():
+        relation, datasets = _with_stacked_unions(steps, datasets, require_data(data).join_hints())
     definition = Definition("frame", tuple(map(InputPort, datasets)), (), (OutputPort("result", relation),))
     return definition, {source.port: dataset for source, dataset in datasets.items()}, first
+
+
+def _with_stacked_unions(
+    steps: Sequence[r.Relation], datasets: dict[r.Source, Dataset], hinted: Collection[str]
+) -> tuple[r.Relation, dict[r.Source, Dataset]]:
+    """The last of `steps`, and what it reads then."""
+    rebuilt: dict[r.Relation, r.Relation] = {}
+    for union in long_unions(steps, {step: each for step, each in datasets.items() if step.port not in hinted}):
+        dataset = stacked(union, datasets)
+        datasets[source := source_of(dataset)] = dataset
+        rebuilt[union] = r.Relabel(union.schema, source)
+    for step in steps:
+        if step not in rebuilt:
+            rebuilt[step] = step.with_inputs([rebuilt[side] for side in step.inputs])
+    root = rebuilt[steps[-1]]
+    return root, {step: datasets[step] for step in r.steps([root]) if isinstance(step, r.Source)}
 
 
 def _read_by(source: r.Source, by_port: dict[str, Dataset]) -> Dataset:

@@ -9,20 +9,17 @@ from etlantic.compiler.compilation import Compilation, Outputs
 from etlantic.ir import relations as r
 from etlantic.ir.schema import Schema
 
-# A chain of up to this many frames is left as it was written.
-_SHORT = 8
-
 
 def balance_unions(outputs: Outputs, compilation: Compilation) -> Outputs:
     steps = list(r.steps(outputs.values()))
     unions = [step for step in steps if isinstance(step, r.Union)]
-    if len(unions) < _SHORT or not compilation.rewrites:
+    if len(unions) < r.SHORT_UNION or not compilation.rewrites:
         return outputs
     readers = Counter([*outputs.values(), *(source for step in steps for source in step.inputs)])
     inner = {side for union in unions for side in union.inputs if isinstance(side, r.Union) and readers[side] == 1}
     rebuilt: dict[r.Relation, r.Relation] = {}
     for step in steps:
-        if isinstance(step, r.Union) and step not in inner and len(parts := _parts(step, inner)) > _SHORT:
+        if isinstance(step, r.Union) and step not in inner and len(parts := _parts(step, inner)) > r.SHORT_UNION:
             rebuilt[step] = r.Union(step.schema, *_halves([rebuilt[part] for part in parts]))
         else:
             rebuilt[step] = step.with_inputs([rebuilt[source] for source in step.inputs])

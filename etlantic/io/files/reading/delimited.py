@@ -13,6 +13,7 @@ from itertools import chain, islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etlantic import rewrites
 from etlantic.errors import Code, DataName, EtlanticError, suggest
 from etlantic.io import names
 from etlantic.io.files.reading.footers import Footer, is_ordinary
@@ -107,7 +108,7 @@ class DelimitedFile(TextFile):
         # The first rows may be the last too.
         examples = [] if self.file.skip_footer else self._examples(at)
         evident = inference.evident_type(examples, spelling)
-        if not (is_final and examples and forms.are_on()) or (evident and evident[0] != t.Float64):
+        if not (is_final and examples and rewrites.are_on()) or (evident and evident[0] != t.Float64):
             return evident
         found = inference.type_of_examples(examples, spelling)
         if found is t.String:

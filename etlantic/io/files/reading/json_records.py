@@ -11,6 +11,7 @@ from typing import Any, cast
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etlantic import rewrites
 from etlantic.errors import Code, DataName, EtlanticError, suggest
 from etlantic.io import names
 from etlantic.io.files.options import file_error, format_of
@@ -18,7 +19,7 @@ from etlantic.io.files.reading.json_pattern import line_pattern
 from etlantic.io.files.reading.json_shapes import Shape, Shapes, typed
 from etlantic.io.files.reading.json_stream import Record, Run, RunFinder, Window, records_in
 from etlantic.io.files.reading.text_file import Batch, Likeness, Plain, TextFile, all_blocks, grouped
-from etlantic.io.files.text import forms, inference, limits
+from etlantic.io.files.text import inference, limits
 from etlantic.io.files.text.cells import Cells, as_json, read_column, read_value, values_named
 from etlantic.io.files.text.encoding import chunks, encoding_of, has_record_over, texts, whole_lines
 from etlantic.io.files.text.plain import has_long_fraction, matches_whole
@@ -37,7 +38,7 @@ _ABSENT = object()
 
 class JsonFile(TextFile):
     def infer(self, *, whole: bool) -> t.Struct:
-        if whole and forms.are_on():
+        if whole and rewrites.are_on():
             # Records that add nothing are passed over, unless the keys are so many that their counts matter.
             with suppress(EtlanticError):
                 found = self._type_of_records(self._records(RunFinder(_inferring_shape)))
@@ -186,7 +187,7 @@ class JsonFile(TextFile):
     def _grouped(self, fields: Sequence[Field], keys: dict[str, None]) -> Iterator[list[Record] | Run]:
         """The records under the contract's names. Their own keys, or the first thousands, are added to `keys`."""
         wanted = tuple(field.name for field in fields)
-        finder = RunFinder(partial(self._shape_for, fields)) if forms.are_on() else None
+        finder = RunFinder(partial(self._shape_for, fields)) if rewrites.are_on() else None
         for kind, items in groupby(self._records(finder), type):
             if kind is Run:
                 yield from cast(Iterator[Run], items)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 
+from etlantic import rewrites
 from etlantic.io.files.reading.text_file import Plain, TextFile
-from etlantic.io.files.text import encoding, forms
+from etlantic.io.files.text import encoding
 
 _SMALL_BYTES = 1 << 20
 
@@ -20,7 +21,7 @@ def proofs_of(files: Sequence[TextFile], prove: Callable[[int], Plain | None]) -
         leader, proof = at, prove(at)
         yield leader, proof
         at += 1
-        while proof and proof.likeness and forms.are_on():
+        while proof and proof.likeness and rewrites.are_on():
             bodies = _bodies(files, at, files[leader], proof.likeness.body_of, only_one=at < suspects_end)
             if bodies and encoding.is_utf8(block := b"".join(bodies)) and proof.likeness.is_plain(block):
                 yield from [(leader, proof)] * len(bodies)

@@ -10,6 +10,7 @@ from functools import reduce
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etlantic import rewrites
 from etlantic.io.files.text import forms
 from etlantic.io.files.text.blocks import whole
 from etlantic.io.files.text.plain import plain_pattern
@@ -48,7 +49,7 @@ class PlainMoments:
     """Notes, as pieces pass, the columns that hold only dates or only times in ISO form. Those need no plan."""
 
     def __init__(self, width: int) -> None:
-        self.columns = {kind: set(range(width) if forms.are_on() else ()) for kind in (t.Date, t.Naive)}
+        self.columns = {kind: set(range(width) if rewrites.are_on() else ()) for kind in (t.Date, t.Naive)}
 
     def watching(self, pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
         for piece in pieces:

@@ -8,9 +8,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etlantic import rewrites
 from etlantic.io.files.reading.reader import Reader
 from etlantic.io.files.reading.text_file import grouped
-from etlantic.io.files.text import blocks, forms
+from etlantic.io.files.text import blocks
 from etlantic.io.files.text.encoding import chunks, is_utf8, whole_lines
 from etlantic.io.files.text.records import Lines
 from etlantic.ir.schema import Field, Schema
@@ -53,7 +54,7 @@ def pieces_of(rows: Iterator[Sequence[Any]], schema: Schema) -> Iterator[tuple[l
 
 def split_lines(block: bytes) -> pa.Array | None:
     """The lines of a block as bytes, each with any carriage return. None if only Python may split them."""
-    if not forms.are_on() or blocks.has_lone_return(block) or not is_utf8(block):
+    if not rewrites.are_on() or blocks.has_lone_return(block) or not is_utf8(block):
         return None
     return blocks.lines_in(block if block.endswith(b"\n") else block + b"\n")
 

@@ -5,7 +5,6 @@ A form is chosen from a few examples. Its pattern admits only cells for which it
 
 from __future__ import annotations
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +14,7 @@ from typing import TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etlantic import rewrites
 from etlantic.io.files.text.blocks import with_byte
 from etlantic.io.files.text.date_forms import date_forms
 from etlantic.io.files.text.plain import Form, all_match, plain_pattern
@@ -30,20 +30,16 @@ _GAPS = ".,' \xa0\u202f"
 _SHORT_WHOLE = [(whole, 17 - whole) for whole in range(1, 16)]
 
 
-def are_on() -> bool:
-    return os.environ.get("ETLANTIC_REWRITES") != "off"
-
-
 def form_of_all(
     examples: Sequence[str], target: t.DataType, spelling: Spelling, *, inferred: bool = False
 ) -> Form | None:
     """With `inferred`, the cells of the form also leave a column of that type as it is."""
-    forms = _candidates(examples, target, spelling, inferred) if examples and are_on() else ()
+    forms = _candidates(examples, target, spelling, inferred) if examples and rewrites.are_on() else ()
     return next((form for form in forms if all(map(matcher(form.pattern), examples))), None)
 
 
 def form_of_most(examples: Sequence[str], target: t.DataType, spelling: Spelling) -> Form | None:
-    forms = dict.fromkeys(_candidates(examples, target, spelling, False) if are_on() else ())
+    forms = dict.fromkeys(_candidates(examples, target, spelling, False) if rewrites.are_on() else ())
     counts = {form: sum(map(bool, map(matcher(form.pattern), examples))) for form in forms}
     return max(counts, key=counts.__getitem__) if any(counts.values()) else None
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etlantic import rewrites
 from etlantic.errors import DataName
 from etlantic.io.files.text import forms, limits
 from etlantic.io.files.text.cells import JsonFraction, read_column
@@ -135,7 +136,7 @@ def _has_long_number(words: pa.Array, mark: str) -> bool:
 def evident_type(examples: Sequence[str], spelling: Spelling) -> tuple[t.DataType, str] | None:
     """The type of a column that has these cells, if its others match the pattern. Text needs none, and has ''."""
     file = spelling.file
-    if not examples or not forms.are_on():
+    if not examples or not rewrites.are_on():
         return None
     for kind in (t.Int64, t.Float64, t.Boolean, t.Date, t.Naive):
         for pattern in _plain_patterns(kind):

@@ -10,8 +10,9 @@ import attrs
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etlantic import rewrites
 from etlantic.io.files.options import File, file_error
-from etlantic.io.files.text import blocks, forms
+from etlantic.io.files.text import blocks
 from etlantic.io.files.text.encoding import decode, is_utf8, whole_lines
 from etlantic.io.files.text.layout import Layout
 from etlantic.io.files.text.plain import blank_line, has_blank_row, matches_whole
@@ -106,7 +107,7 @@ class Rows:
         source = whole_lines(path, layout.encoding, block_bytes, pair_quotes=True)
         line = layout.lines_before + 1
         for block in filter(None, chain([_after_lines(source, layout.lines_before)], source)):
-            if self._separator.isascii() and block.endswith(b"\n") and forms.are_on() and is_utf8(block):
+            if self._separator.isascii() and block.endswith(b"\n") and rewrites.are_on() and is_utf8(block):
                 fits = self._expected is not None and matches_whole(block, self._expected)
                 if fits and self._skips_expected and not ends_with_totals(last_line(block), layout):
                     self._last_row, self.skipped_blocks = "", self.skipped_blocks + 1
