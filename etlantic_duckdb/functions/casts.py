@@ -6,6 +6,8 @@ from etlantic import types as t
 from etlantic.backend import Lowering, SqlOp, fill, formulas, numbers
 from etlantic_duckdb.formulas import NARROW_DIGITS, to_float32, translate
 
+_IS_AS_PRINTED = "CAST({n} AS VARCHAR) = {text}"
+
 
 def _convert_number(op: SqlOp) -> str:
     source, target = op.types[0], op.type
@@ -56,9 +58,12 @@ def _parse_number(op: SqlOp) -> str:
     formula: formulas.Formula
     # DuckDB's parser takes more forms than Spark's, so it is trusted only with the usual ones.
     if isinstance(target, t.Integer):
-        usual, formula = "CAST({n} AS VARCHAR) = {text}", partial(formulas.numerals.parse_integer, target=target)
+        usual, formula = _IS_AS_PRINTED, partial(formulas.numerals.parse_integer, target=target)
     elif isinstance(target, t.Decimal):
         usual = "{n} IS NOT NULL AND NOT (contains({text}, 'e') OR contains({text}, 'E') OR contains({text}, '_'))"
+        # Amounts of money are mostly written with just their places, and to print one is quicker than three searches.
+        if target.scale in (0, 2) and target.precision <= NARROW_DIGITS:
+            usual = f"{_IS_AS_PRINTED} OR {usual}"
         formula = partial(formulas.numerals.parse_decimal, target=target)
     else:
         assert isinstance(target, t.Float)

@@ -12,6 +12,7 @@ _AS_TEXT = {
     temporal.ISO_DATE: "CAST({0} AS STRING)",
     f"{temporal.ISO_DATE} {temporal.ISO_CLOCK}": "substring_index(CAST({0} AS STRING), '.', 1)",
 }
+_TWO_DIGITS = ",".join(f"{number:02}" for number in range(60))
 
 
 def _decomposed(node: ir.Call) -> ir.Expr:
@@ -31,6 +32,15 @@ def _read_date(node: ir.Call) -> ir.Expr:
 
 def _strftime(node: ir.Call) -> ir.Expr | None:
     return None if terms.constant_argument(node.args, 1) in _AS_TEXT else _decomposed(node)
+
+
+def _padded(op: Op[str]) -> str:
+    """The fields of dates and times are looked up, which takes less than half the time of printing them."""
+    count, width = op.operand(0), int(op.constant(1))
+    printed = f"CAST({count} AS STRING)"
+    if width == 2:
+        return f"coalesce(get(split('{_TWO_DIGITS}', ','), TRY_CAST({count} AS INT)), {printed})"
+    return f"CASE WHEN {count} >= {10 ** (width - 1)} THEN {printed} ELSE lpad({printed}, {width}, '0') END"
 
 
 def _strptime(op: Op[str]) -> str:
@@ -56,9 +66,7 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:text_capture": lambda op: fill(op, "nullif(regexp_extract({0}, {1}, {group}), '')", group=op.constant(2)),
     "internal:text_number": "TRY_CAST({0} AS BIGINT)",
     "internal:text_position": "nullif(array_position(split({1}, ','), {0}), 0L)",
-    "internal:text_padded": temporal.by_constant(
-        "lpad(CAST({0} AS STRING), greatest(length(CAST({0} AS STRING)), {1}), '0')"
-    ),
+    "internal:text_padded": _padded,
     "internal:strftime": Rewrite(_strftime, lambda op: fill(op, _AS_TEXT[op.constant(1)])),
     "internal:strptime": _strptime,
     "internal:datetime_text": "CAST({0} AS STRING)",

@@ -68,7 +68,7 @@ def _read_date(node: Call) -> Expr:
 
     (text,) = node.args
     usual = call("internal:read_iso", text, whole(_USUAL_DATE), type_literal(t.Date))
-    return _or_rarely(Ticks(usual), text, by_fields).to(t.Date)
+    return _or_rarely(usual, text, by_fields).to(t.Date)
 
 
 def read_datetime(text: Expr, target: t.Datetime) -> Expr:
@@ -79,7 +79,7 @@ def read_datetime(text: Expr, target: t.Datetime) -> Expr:
     usual = Ticks(call("internal:read_iso", text, syntax, type_literal(t.Naive)))
     if target.zone:
         usual = (usual - _usual_offset(text)).or_else(instant_of(usual))
-    return _or_rarely(usual, text, partial(_read_any_datetime, bool(target.zone))).to(target)
+    return _or_rarely(usual.expr, text, partial(_read_any_datetime, bool(target.zone))).to(target)
 
 
 def _usual_offset(text: Expr) -> Ticks:
@@ -111,11 +111,12 @@ def _read_any_datetime(zoned: bool, text: Expr) -> Ticks:
     return Ticks(stop_if(all_of([is_named, is_present(wall.expr)]), Code.NAMED_ZONE, instant.expr))
 
 
-def _or_rarely(usual: Ticks, text: Expr, read: Callable[[Expr], Ticks]) -> Ticks:
-    """`usual`, or where that is null, what `read` makes of the text."""
+def _or_rarely(usual: Expr, text: Expr, read: Callable[[Expr], Ticks]) -> Ticks:
+    """`usual`, or where that is null, what `read` makes of the text. A date stays one, which spares two casts."""
     rest = Variable(t.String)
-    slow = Lambda((rest,), read(rest).expr)
-    return usual.or_else(Ticks(call("internal:rarely", unless_read(text, usual.expr), slow)))
+    usual = usual if usual.type is t.Date else Ticks(usual).expr
+    slow = call("internal:rarely", unless_read(text, usual), Lambda((rest,), read(rest).expr))
+    return Ticks(call("dtcs:coalesce", usual, Ticks(slow).to(usual.type)))
 
 
 def _inlined(node: Call) -> Expr:
@@ -156,7 +157,7 @@ def read_formatted(text: Expr, tokens: f.Format) -> tuple[Ticks, Ticks | None]:
         return Ticks(known), None
     usual = call("internal:strptime", case(matches(text, syntax), text), directives, syntax)
     unit = DAY if usual.type is t.Date else 1
-    return _or_rarely(Ticks(usual), text, lambda rest: _read_fields(rest, tokens)[0] // unit) * unit, None
+    return _or_rarely(usual, text, lambda rest: _read_fields(rest, tokens)[0] // unit) * unit, None
 
 
 def _strptime_rule(signature: Signature) -> t.DataType:

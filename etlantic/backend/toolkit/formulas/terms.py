@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
+
+import attrs
 
 from etlantic.ir.walk import post_order
 from etlantic.types.model import DataType, Primitive
@@ -15,6 +18,7 @@ Native = TypeVar("Native")
 Constant = int | float | str
 
 Wide = Primitive("integer", "int128")
+_MAX_KEPT = 500
 
 
 class Term:
@@ -143,6 +147,16 @@ def rarely(condition: Term, formula: Formula, *operands: Term, usually: Term) ->
     return Term("rarely", condition, usually, *operands, settings=(formula,))
 
 
+@attrs.frozen
+class _Written(Generic[Native]):
+    """A formula that reads its operands by name."""
+
+    # The position of each name's operand.
+    operands: Mapping[str, int]
+    stages: Sequence[Mapping[str, Native]]
+    result: Native
+
+
 class Translator(ABC, Generic[Native]):
     """What an engine supplies to have formulas written in its own expressions."""
 
@@ -157,28 +171,42 @@ class Translator(ABC, Generic[Native]):
     def let(self, stages: Sequence[Mapping[str, Native]], result: Native) -> Native:
         """`result` with the names bound. Each stage may read those before it."""
 
-    def __call__(self, formula: Formula, *operands: Native) -> Native:
-        inputs = [Term("input") for _ in operands]
-        root = formula(*inputs)
-        terms = list(post_order([root], attrgetter("args")))
-        uses = Counter(arg for term in terms for arg in term.args)
-        shares = any(count > 1 for count in uses.values())
+    @cached_property
+    def _written(self) -> dict[Hashable, _Written[Native]]:
+        """Many columns, or many plans, ask for the same few formulas."""
+        return {}
 
-        stages: list[dict[str, Native]] = [{}]
-        written: dict[Term, Native] = {}
-        stage_of: dict[Term, int] = {}
+    def __call__(self, formula: Formula, *operands: Native) -> Native:
+        key = (formula.func, formula.args, *formula.keywords.items()) if isinstance(formula, partial) else formula
+        if (known := self._written.get(key)) is None:
+            inputs = [Term("input") for _ in operands]
+            terms = list(post_order([formula(*inputs)], attrgetter("args")))
+            uses = Counter(arg for term in terms for arg in term.args)
+            if all(count == 1 for count in uses.values()):
+                return self._write(terms, uses, dict(zip(inputs, operands, strict=True)))[1]
+            names = {term: f"v{number}" for number, term in enumerate(terms) if term.operation == "input"}
+            stages, result = self._write(terms, uses, {term: self.variable(name) for term, name in names.items()})
+            known = _Written({name: inputs.index(term) for term, name in names.items()}, stages, result)
+            if len(self._written) >= _MAX_KEPT:
+                self._written.clear()
+            self._written[key] = known
+        return self.let([{name: operands[at] for name, at in known.operands.items()}, *known.stages], known.result)
+
+    def _write(
+        self, terms: Sequence[Term], uses: Mapping[Term, int], inputs: Mapping[Term, Native]
+    ) -> tuple[list[dict[str, Native]], Native]:
+        """The last of `terms`, and the stages that bind those which are used twice."""
+        stages: list[dict[str, Native]] = []
+        written, stage_of = dict(inputs), dict.fromkeys(inputs, 0)
         for number, term in enumerate(terms):
+            if term in inputs:
+                continue
             stage = max((stage_of[arg] for arg in term.args), default=0)
-            if term.operation == "input":
-                native, bound = operands[inputs.index(term)], shares
-            else:
-                native = self.operations[term.operation](*(written[arg] for arg in term.args), *term.settings)
-                bound = uses[term] > 1
-                stage += bound
-            if bound:
+            native = self.operations[term.operation](*(written[arg] for arg in term.args), *term.settings)
+            if uses[term] > 1:
                 if stage == len(stages):
                     stages.append({})
                 stages[stage][f"v{number}"] = native
-                native = self.variable(f"v{number}")
+                native, stage = self.variable(f"v{number}"), stage + 1
             written[term], stage_of[term] = native, stage
-        return self.let(stages, written[root]) if shares else written[root]
+        return stages, written[terms[-1]]
