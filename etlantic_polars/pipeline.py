@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -39,7 +39,9 @@ class Pipeline:
     def of(cls, emitter: PolarsEmitter) -> Pipeline:
         outputs = emitter.program.outputs
         steps = list(ir.steps(outputs.values()))
-        inner = _inside_unions(steps, outputs.values())
+        readers = Counter([*outputs.values(), *(source for step in steps for source in step.inputs)])
+        inner, side_by_side = _inside_unions(steps, readers), _runs_of_windows(steps, readers)
+        inner.update(step for run in side_by_side.values() for step in run[:-1])
         translated: dict[ir.Relation, tuple[Step, Sequence[ir.Relation]]] = {}
         for step in steps:
             if step in inner:
@@ -47,6 +49,8 @@ class Pipeline:
             if isinstance(step, ir.Union):
                 sources, names = zip(*_parts(emitter, step, inner), strict=True)
                 translated[step] = relations.translate_union(step, names), sources
+            elif run := side_by_side.get(step):
+                translated[step] = windows.translate_side_by_side(emitter, run), run[0].inputs
             else:
                 translated[step] = TRANSLATORS[type(step)](emitter, step), step.inputs
         return cls(translated, outputs)
@@ -58,11 +62,20 @@ class Pipeline:
         return {name: frames[root] for name, root in self.outputs.items()}
 
 
-def _inside_unions(steps: Sequence[ir.Relation], roots: Iterable[ir.Relation]) -> set[ir.Relation]:
+def _inside_unions(steps: Sequence[ir.Relation], readers: Counter[ir.Relation]) -> set[ir.Relation]:
     """The unions, and the choices of columns, that only a union reads. One `concat` stands for them all."""
     sides = [side for step in steps if isinstance(step, ir.Union) for side in step.inputs]
-    readers = Counter([*roots, *(source for step in steps for source in step.inputs)] if sides else ())
     return {side for side in sides if readers[side] == 1 and (isinstance(side, ir.Union) or _only_chooses(side))}
+
+
+def _runs_of_windows(steps: Sequence[ir.Relation], readers: Counter[ir.Relation]) -> dict[ir.Relation, list[ir.Window]]:
+    """Windows in a row that do not read each other, by the last of each run."""
+    runs: dict[ir.Relation, list[ir.Window]] = {}
+    for step in steps:
+        if isinstance(step, ir.Window):
+            earlier = runs.get(step.input) if readers[step.input] == 1 else None
+            runs[step] = [*runs.pop(step.input), step] if earlier and windows.runs_beside(step, earlier) else [step]
+    return {last: run for last, run in runs.items() if len(run) > 1}
 
 
 def _only_chooses(step: ir.Relation) -> bool:

@@ -7,7 +7,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -81,16 +81,47 @@ def rereads_frame(measure: ir.Call, spec: ir.WindowSpec) -> bool:
     return not (_needs_no_sort(measure, spec.frame) or _slides(measure, spec))
 
 
+def _sorts_first(step: ir.Window) -> bool:
+    """`over` takes one direction and one place for nulls, for all of its keys."""
+    directions = {key.descending for key in step.spec.order}
+    placements = {key.nulls_first for key in step.spec.order if key.value.nullable}
+    is_framed = not all(_needs_no_sort(call, step.spec.frame) for _, call in step.measures)
+    return is_framed or len(directions) > 1 or len(placements) > 1
+
+
+def runs_beside(step: ir.Window, earlier: Sequence[ir.Window]) -> bool:
+    """Whether one `with_columns` can hold these steps, in which Polars groups and sorts the rows once."""
+    first, made = earlier[0], {field.id for each in earlier for field, _ in each.measures}
+    if (step.spec.partition, step.spec.order) != (first.spec.partition, first.spec.order):
+        return False
+    return not (_sorts_first(step) or _sorts_first(first)) and made.isdisjoint(ir.columns_read(*step.expressions))
+
+
+def translate_side_by_side(emitter: PolarsEmitter, steps: Sequence[ir.Window]) -> Step:
+    columns = {name: value for step in steps for name, value in _by_over(emitter, step).items()}
+    return lambda table: table.with_columns(**columns)
+
+
 def translate_window(emitter: PolarsEmitter, step: ir.Window) -> Step:
-    spec, frame = step.spec, step.spec.frame
+    spec, columns = step.spec, _by_over(emitter, step)
+    framed = {field.name: measure for field, measure in step.measures if field.name not in columns}
+    order = [*map(ir.SortKey, spec.partition if framed else ()), *spec.order]
+    sort = sorted_by(emitter, order if _sorts_first(step) else ())
+    if not framed:
+        return lambda table: sort(table).with_columns(**columns)
+    partition, keys = [emitter.name(key) for key in spec.partition], [emitter.name(key.value) for key in spec.order]
+    limits = [emitter.name(limit) if limit else None for limit in spec.limits]
+    slide = _framed(emitter, step, framed, Sliding(partition, keys, spec.order, spec.frame, limits, emitter.temporary))
+    return lambda table: slide(sort(table).with_columns(**columns)).select(step.schema.names)
+
+
+def _by_over(emitter: PolarsEmitter, step: ir.Window) -> dict[str, pl.Expr]:
+    """The columns that take the first route."""
+    spec, frame, sorts_first = step.spec, step.spec.frame, _sorts_first(step)
     partition = [emitter.name(key) for key in spec.partition]
     keys = [emitter.name(key.value) for key in spec.order]
-    measures = {field.name: measure for field, measure in step.measures}
-    framed = {name: call for name, call in measures.items() if not _needs_no_sort(call, frame)}
-    # `over` takes one direction and one place for nulls, for all of its keys.
-    directions = {key.descending for key in spec.order}
-    placements = {key.nulls_first for key in spec.order if key.value.nullable}
-    sorts_first = bool(framed) or len(directions) > 1 or len(placements) > 1
+    descending = any(key.descending for key in spec.order)
+    nulls_last = not all(key.nulls_first for key in spec.order if key.value.nullable)
 
     def over(value: pl.Expr) -> pl.Expr:
         return value.over(partition) if partition else value
@@ -98,7 +129,7 @@ def translate_window(emitter: PolarsEmitter, step: ir.Window) -> Step:
     def in_order(value: pl.Expr) -> pl.Expr:
         if sorts_first or not keys:
             return over(value)
-        return value.over(partition or None, order_by=keys, descending=any(directions), nulls_last=not all(placements))
+        return value.over(partition or None, order_by=keys, descending=descending, nulls_last=nulls_last)
 
     def up_to_peers(value: pl.Expr) -> pl.Expr:
         return in_order(value.gather(last_peer([pl.col(key) for key in keys])))
@@ -114,13 +145,7 @@ def translate_window(emitter: PolarsEmitter, step: ir.Window) -> Step:
             return emitter.inline(measure, window=Over(Group(), place))
         return place(emitter.inline(measure, spec.order))
 
-    columns = {name: lower(measure) for name, measure in measures.items() if name not in framed}
-    sort = sorted_by(emitter, [*map(ir.SortKey, spec.partition if framed else ()), *spec.order] if sorts_first else ())
-    if not framed:
-        return lambda table: sort(table).with_columns(**columns)
-    limits = [emitter.name(limit) if limit else None for limit in spec.limits]
-    slide = _framed(emitter, step, framed, Sliding(partition, keys, spec.order, frame, limits, emitter.temporary))
-    return lambda table: slide(sort(table).with_columns(**columns)).select(step.schema.names)
+    return {field.name: lower(measure) for field, measure in step.measures if _needs_no_sort(measure, frame)}
 
 
 def _framed(emitter: PolarsEmitter, step: ir.Window, measures: dict[str, ir.Call], rows: Sliding) -> Step:

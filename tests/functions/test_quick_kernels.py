@@ -1,4 +1,4 @@
-"""The quick ways to add decimals and to read dates, against plain Python."""
+"""The quick ways to add decimals, read text and share work, against plain Python."""
 
 import datetime as dt
 import decimal
@@ -87,3 +87,45 @@ def test_columns_that_get_the_same_call_keep_their_own_types_and_failures(name):
     large = et.frame([(1, 2**63 - 1)], "a bigint, b bigint", engine=name)
     with pytest.raises(et.EtlanticError, match=r"(?s)PMXFORM501.*second"):
         large.select((F.col("a") + 1).alias("first"), (F.col("b") + 1).alias("second")).collect()
+
+
+@pytest.mark.parametrize("scale", [0, 2, 4])
+def test_an_amount_reads_the_same_whether_or_not_it_is_spelled_as_printed(name, scale):
+    draw, unit = random.Random(scale), decimal.Decimal(10) ** -scale
+    numbers = [decimal.Decimal(draw.randrange(-(10**6), 10**6)).scaleb(-draw.randrange(6)) for _ in range(300)]
+    texts = [spelling.format(number) for number in numbers for spelling in ("{:f}", "{:+f}", "{:e}", " {:f}")]
+    frame = et.frame(pa.table({"text": [*texts, "1_0", "1_0.00", "0x10", "1.00.", ""]}), engine=name)
+    for text, found in frame.select("text", F.col("text").try_cast(f"decimal(15,{scale})")).collect():
+        assert found == (decimal.Decimal(text).quantize(unit, decimal.ROUND_HALF_UP) if text in texts else None)
+
+
+def test_a_formula_that_is_written_once_serves_other_operands_and_types(name):
+    a, b = decimal.Decimal("10.125"), decimal.Decimal("-3.500")
+    data = pa.table({"a": pa.array([a], pa.decimal128(38, 3)), "b": pa.array([b], pa.decimal128(38, 3))})
+    left, right = F.col("a"), F.col("b")
+    columns = [left / right, right / left, F.round(left, 2), F.bround(left, 2), F.round(right, 0), F.round(left, 1)]
+    wanted = ["-2.892857", "-0.345679", "10.13", "10.12", "-4", "10.1"]
+    assert list(et.frame(data, engine=name).select(columns).first()) == list(map(decimal.Decimal, wanted))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_windows_that_share_a_sort_give_what_each_gives_alone(name, seed):
+    draw = random.Random(seed)
+    rows = [{"id": at, "key": draw.choice([1, 2, None]), "n": draw.randrange(100)} for at in draw.sample(range(99), 40)]
+    frame, wanted = et.frame(rows, engine=name), {row["id"]: dict(row) for row in rows}
+    for number in range(6):
+        is_descending, column = draw.random() < 0.25, draw.choice(["n", "n", f"w{number - 1}" if number else "n"])
+        window = et.Window.partitionBy("key").orderBy(F.desc("id") if is_descending else "id")
+        measure, by_hand = draw.choice(
+            [
+                (F.row_number().over(window), len),
+                (F.lag(column, 1, 0).over(window), lambda values: [0, *values][-2]),
+                (F.max(column).over(window.rowsBetween(et.Window.unboundedPreceding, 0)), max),
+                (F.min(column).over(window.rowsBetween(-2, 0)), lambda values: min(values[-3:])),
+            ]
+        )
+        frame, seen = frame.withColumn(f"w{number}", measure), {}
+        for row in sorted(wanted.values(), key=lambda row: row["id"], reverse=is_descending):
+            seen.setdefault(row["key"], []).append(row[column])
+            row[f"w{number}"] = by_hand(seen[row["key"]])
+    assert {row["id"]: row for row in frame.toArrow().to_pylist()} == wanted

@@ -1,6 +1,7 @@
 """The corners of Parquet and Arrow files: writers, footers, calendars, folders of unlike files, and damage."""
 
 import datetime as dt
+import gzip
 import json
 import struct
 from decimal import Decimal
@@ -320,3 +321,22 @@ def test_the_last_of_many_small_files_is_checked_as_the_first_is(local_engine, b
     save("many/300.parquet", columns(300, 1000))
     with pytest.raises(et.EtlanticError, match=r"PMXFORM508.*300.parquet.*'d'"):
         et.frame("many", engine=local_engine)
+
+
+@local_engines
+@pytest.mark.parametrize("format", ["parquet", "arrow"])
+def test_many_small_files_may_be_gzipped_or_have_another_column(local_engine, format):
+    Path("many").mkdir()
+    for number in range(300):
+        table, sink = pa.table({"n": [number]} | ({"late": ["x"]} if number == 280 else {})), pa.BufferOutputStream()
+        if format == "parquet":
+            pq.write_table(table, sink)
+        else:
+            with pa.ipc.new_file(sink, table.schema) as writer:
+                writer.write_table(table)
+        data, is_packed = sink.getvalue().to_pybytes(), number % 7 == 0
+        Path(f"many/{number:03}.{format}{'.gz' * is_packed}").write_bytes(gzip.compress(data) if is_packed else data)
+    assert sorted(et.frame("many", engine=local_engine).collect()) == [
+        (n, "x" if n == 280 else None) for n in range(300)
+    ]
+    assert sorted(et.frame("many/[01]*", engine=local_engine).collect()) == [(n,) for n in range(200)]
