@@ -10,7 +10,8 @@ from itertools import accumulate, pairwise
 from etlantic.analysis import relations, windows
 from etlantic.analysis.reshape import as_column, explode
 from etlantic.analysis.sets import numbered_duplicates
-from etlantic.catalog.registry import call, cast
+from etlantic.catalog.json.options import OPTIONS
+from etlantic.catalog.registry import call, cast, literal
 from etlantic.catalog.terms import all_of, case
 from etlantic.errors import Code, EtlanticError
 from etlantic.ir import relations as r
@@ -79,7 +80,8 @@ def random_split(relation: r.Relation, weights: Sequence[float], seed: int | Non
         raise EtlanticError(Code.BAD_ARGUMENT, "The weights of a split are numbers of 0 or more, not all zero.")
 
     def comparable(column: Expr) -> Expr:
-        return call("etlantic:to_json", column) if any(part.kind == "map" for part in column.type.parts()) else column
+        has_maps = any(part.kind == "map" for part in column.type.parts())
+        return call("etlantic:to_json", column, literal({}, OPTIONS)) if has_maps else column
 
     source, columns = relation, []
     for field in relation.schema:

@@ -14,6 +14,10 @@ from etlantic.ir.expressions import CAN_FAIL, Call, Expr, Literal, transform
 from etlantic.types import model as t
 from etlantic.types.values import Misfit, conform
 
+_DATE = "([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})(?:[ T].*)?"
+_DECIMAL = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)"
+_NUMERALS = {"integer": "[+-]?[0-9]+", "decimal": _DECIMAL, "float": f"{_DECIMAL}([eE][+-]?[0-9]+)?"}
+
 
 def folded(value: Expr) -> Expr:
     """`value` as a literal, if it is plain arithmetic, casts, lists or text on literals. Otherwise it is unchanged."""
@@ -72,11 +76,12 @@ def _converted(value: Any, source: t.DataType, target: t.DataType) -> Any:
         return [_converted(item, source.element, target.element) for item in value]
     if target is t.String and source.kind == "integer":
         return str(value)
-    if source is t.String and target is t.Date and re.fullmatch("[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}", value):
-        return dt.date(*map(int, value.split("-")))
+    if source is t.String:
+        value = value.strip(" \t\r\n")
+    if source is t.String and target is t.Date and (day := re.fullmatch(_DATE, value)):
+        return dt.date(*map(int, day.groups()))
     if source is t.String and target.is_numeric:
-        digits = value.removeprefix("-").replace(".", "", 0 if target.kind == "integer" else 1)
-        if not (digits.isascii() and digits.isdigit()):
+        if not re.fullmatch(_NUMERALS[target.kind], value):
             raise ValueError
     elif not (source.is_numeric and target.is_numeric):
         raise ValueError
@@ -107,6 +112,7 @@ def _multiple(node: Call, interval: Any, times: Any) -> Any:
     return interval * times
 
 
+CASTS = ("dtcs:cast", "dtcs:try_cast", "etlantic:legacy_cast", "etlantic:wrapping_cast")
 _TAKE_NULLS = ("dtcs:list", "dtcs:coalesce")
 _RULES: dict[str, Callable[..., Any]] = {
     "dtcs:add": _arithmetic(operator.add),
@@ -120,7 +126,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "etlantic:wrapping_subtract": _arithmetic(operator.sub),
     "etlantic:wrapping_multiply": _arithmetic(operator.mul),
     **dict.fromkeys(
-        ("dtcs:cast", "dtcs:try_cast", "etlantic:legacy_cast", "etlantic:wrapping_cast"),
+        CASTS,
         lambda node, value, _: _converted(value, node.args[0].type, node.type),
     ),
     "dtcs:date_add": _days_later,

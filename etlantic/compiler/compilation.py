@@ -31,6 +31,8 @@ class Compilation:
     rewrites: bool = True
     # By port, for a SparkSession's frame. No other plan's rows have an order before they are sorted.
     arrivals: Mapping[str, Arrival] = attrs.field(factory=dict)
+    # Whether the inputs are known to be so large that time for each row matters more than time for planning.
+    has_large_inputs: bool = False
     # The physical columns, and what is known of their values. Planning fills these in.
     fields: dict[ColumnId, Field] = attrs.field(factory=dict, init=False)
     ranges: Ranges = attrs.field(factory=Ranges, init=False)

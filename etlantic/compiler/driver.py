@@ -15,6 +15,7 @@ from etlantic.compiler.passes.first_rows import keep_first_rows
 from etlantic.compiler.passes.fusion import fuse_and_expand
 from etlantic.compiler.passes.join_order import order_joins
 from etlantic.compiler.passes.pruning import prune_columns
+from etlantic.compiler.passes.rare_rows import share_rare_formulas
 from etlantic.compiler.passes.row_order import keep_row_order
 from etlantic.compiler.passes.states import split_states
 from etlantic.compiler.passes.unions import balance_unions
@@ -33,6 +34,7 @@ PASSES: tuple[Pass, ...] = (
     fuse_and_expand,
     prune_columns,
     keep_first_rows,
+    share_rare_formulas,
 )
 
 

@@ -295,7 +295,8 @@ class Column:
     def isin(self, *cols: object) -> Column:
         """Whether the value equals one of these; null if none does and one of them is null.
 
-        A lone list column or list parameter stands for its items, and a lone frame for its rows.
+        A lone list column or list parameter stands for its items, and a lone frame for its rows. Beside a number or a
+        date, at most 300 of the texts may be in an unusual spelling.
         """
         if len(cols) == 1 and isinstance(cols[0], Query):
             return self._method(lambda value, rows: s.Subquery("in", rows._as_subquery, (value,)), cols[0])

@@ -123,6 +123,7 @@ def open_source(source: Source, request: ReadRequest) -> EngineTable:
         raise EtlanticError(Code.BAD_INPUT, message)
     for name, reason in table.unreadable.items():
         if request.contract is None or name in request.contract.names:
-            message = f"{request.subject} cannot use column {name!r}: {reason}. Cast or drop it."
+            remedy = "Cast or drop it at the source, or give a schema that leaves it out"
+            message = f"{request.subject} cannot use column {name!r}: {reason}. {remedy}."
             raise EtlanticError(Code.BAD_INPUT, message)
     return table

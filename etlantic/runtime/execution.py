@@ -27,6 +27,7 @@ from etlantic.rewrites import are_on
 from etlantic.runtime.shared_work import SharedWork
 
 _MAX_CACHED = 16
+_LARGE_BYTES = 128 << 20
 _compiled: WeakKeyDictionary[Definition, dict[object, tuple[Compiled, dict[tuple[str, int], Facts]]]] = (
     WeakKeyDictionary()
 )
@@ -85,13 +86,13 @@ def compile_definition(
         read = read_facts.get(port)
         return relied_on.setdefault((port, position), read(position) if read else NO_FACTS)
 
-    rewrites = are_on()
-    cached, key = _compiled.setdefault(definition, {}), (compiler, zone, rewrites, tuple(given.items()))
+    rewrites, is_large = are_on(), sum(table.size or 0 for table in tables.values()) > _LARGE_BYTES
+    cached, key = _compiled.setdefault(definition, {}), (compiler, zone, rewrites, is_large, tuple(given.items()))
     if key in cached and all(facts(*column) == earlier for column, earlier in cached[key][1].items()):
         return cached[key][0]
     arrivals = {port.name: port.arrival for port in definition.inputs if port.arrival}
     with collected_later():
-        program = compile_program(definition, Compilation(compiler, zone, given, facts, rewrites, arrivals))
+        program = compile_program(definition, Compilation(compiler, zone, given, facts, rewrites, arrivals, is_large))
         compiled = Compiled(compiler.name, program, compiler.translate(program))
     # The cache must not keep this run's data alive.
     read_facts.clear()

@@ -6,7 +6,11 @@ from etlantic import types as t
 from etlantic.backend import Lowering, SqlOp, fill, formulas, numbers
 from etlantic_duckdb.formulas import NARROW_DIGITS, to_float32, translate
 
-_IS_AS_PRINTED = "CAST({n} AS VARCHAR) = {text}"
+_PARSERS: dict[str, formulas.Formula] = {
+    "integer": formulas.numerals.parse_integer,
+    "decimal": formulas.numerals.parse_decimal,
+    "float": formulas.numerals.parse_float,
+}
 
 
 def _convert_number(op: SqlOp) -> str:
@@ -51,27 +55,31 @@ def _format_number(op: SqlOp) -> str:
     return f"replace({text}, '.', '0.')" if isinstance(source, t.Decimal) and not source.whole_digits else text
 
 
-def _parse_number(op: SqlOp) -> str:
-    target = op.type
-    text = op.operand(0)
-    native = fill(op, "TRY_CAST({0} AS {type})")
-    formula: formulas.Formula
-    # DuckDB's parser takes more forms than Spark's, so it is trusted only with the usual ones.
-    if isinstance(target, t.Integer):
-        usual, formula = _IS_AS_PRINTED, partial(formulas.numerals.parse_integer, target=target)
-    elif isinstance(target, t.Decimal):
-        usual = "{n} IS NOT NULL AND NOT (contains({text}, 'e') OR contains({text}, 'E') OR contains({text}, '_'))"
-        # Amounts of money are mostly written with just their places, and to print one is quicker than three searches.
-        if target.scale in (0, 2) and target.precision <= NARROW_DIGITS:
-            usual = f"{_IS_AS_PRINTED} OR {usual}"
-        formula = partial(formulas.numerals.parse_decimal, target=target)
-    else:
-        assert isinstance(target, t.Float)
-        usual = "isfinite({n}) AND NOT contains({text}, '_') AND NOT contains({text}, '+-')"
-        formula = partial(formulas.numerals.parse_float, target=target)
+def _own_reading(op: SqlOp) -> tuple[str, str]:
+    """DuckDB's number, and whether it can be trusted. Its parser takes more forms than Spark's."""
+    target, text = op.type, op.operand(0)
     # Inside a lambda, the formula's patterns would be compiled anew for each batch of rows.
-    n = op.bind(native)
-    return f"CASE WHEN {usual.format(n=n, text=text)} OR {text} IS NULL THEN {n} ELSE {translate(formula, text)} END"
+    number = op.bind(fill(op, "TRY_CAST({0} AS {type})"))
+    is_as_printed = f"CAST({number} AS VARCHAR) = {text}"
+    if isinstance(target, t.Integer):
+        return number, is_as_printed
+    if not isinstance(target, t.Decimal):
+        return number, f"isfinite({number}) AND NOT contains({text}, '_') AND NOT contains({text}, '+-')"
+    is_plain = f"{number} IS NOT NULL AND NOT (contains({text}, 'e') OR contains({text}, 'E') OR contains({text}, '_'))"
+    # Amounts of money are mostly written with just their places, and to print one is quicker than three searches.
+    is_money = target.scale in (0, 2) and target.precision <= NARROW_DIGITS
+    return number, f"{is_as_printed} OR {is_plain}" if is_money else is_plain
+
+
+def _parse_number(op: SqlOp) -> str:
+    (number, is_usual), text = _own_reading(op), op.operand(0)
+    exact = translate(partial(_PARSERS[op.type.kind], target=op.type), text)
+    return f"CASE WHEN {is_usual} OR {text} IS NULL THEN {number} ELSE {exact} END"
+
+
+def _parse_usual_number(op: SqlOp) -> str:
+    number, is_usual = _own_reading(op)
+    return f"CASE WHEN {is_usual} THEN {number} END"
 
 
 LOWERINGS: dict[str, Lowering] = {
@@ -79,6 +87,7 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:convert_number": _convert_number,
     "internal:format_number": _format_number,
     "internal:parse_number": _parse_number,
+    "internal:parse_usual_number": _parse_usual_number,
     "internal:parse_boolean": lambda op: translate(formulas.numerals.parse_boolean, op.args[0]),
     "internal:to_utf8": "encode({0})",
     "internal:from_utf8": "try(decode({0}))",

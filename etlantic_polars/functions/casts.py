@@ -43,17 +43,16 @@ def _format_number(op: PolarsOp) -> pl.Expr:
     return op.args[0].cast(pl.String)
 
 
-def _parse_number(op: PolarsOp) -> pl.Expr:
-    target = op.type
-    assert isinstance(target, t.Integer | t.Float | t.Decimal)
-    return translate(partial(formulas.numerals.parse_after_engine, target=target), op.args[0])
+def _parsing(formula: formulas.Formula) -> Lowering:
+    return lambda op: translate(partial(formula, target=op.type), op.args[0])
 
 
 LOWERINGS: dict[str, Lowering] = {
     **numbers.SHARED_CASTS,
     "internal:convert_number": _convert_number,
     "internal:format_number": _format_number,
-    "internal:parse_number": _parse_number,
+    "internal:parse_number": _parsing(formulas.numerals.parse_after_engine),
+    "internal:parse_usual_number": _parsing(formulas.numerals.parse_by_engine),
     "internal:parse_boolean": lambda op: translate(formulas.numerals.parse_boolean, op.args[0]),
     "internal:to_utf8": direct(lambda text, _: text.cast(pl.Binary)),
     # Even a tolerant cast raises on malformed bytes.

@@ -3,6 +3,7 @@
 import datetime as dt
 import math
 import random
+import zoneinfo
 from decimal import Decimal
 
 import attrs
@@ -118,3 +119,42 @@ def test_a_session_names_and_types_a_long_list_as_it_does_each_value(monkeypatch
         together = described()
         monkeypatch.setattr(operators, "as_literals", lambda items: None)
         assert together == described()
+
+
+START = dt.datetime(2024, 3, 30, 22, tzinfo=dt.UTC)
+MOMENTS = [START + dt.timedelta(minutes=7 * step) for step in range(400)]
+BERLIN = zoneinfo.ZoneInfo("Europe/Berlin")
+# A column's type and values, and ways to spell a value as a candidate of another type.
+SPELLED = {
+    "int": (range(-200, 200), [str, " {}\n".format, "{:+05}".format]),
+    "double": ([step / 7 for step in range(-200, 200)], [repr, "{:.17e}".format, lambda x: Decimal(repr(x))]),
+    "decimal(9,2)": ([Decimal(step) / 4 for step in range(400)], [str, "{:.3f}".format]),
+    "date": ([dt.date(1999, 1, 1) + dt.timedelta(step) for step in range(400)], [str, "{} 00:00:00".format]),
+    "timestamp": (
+        MOMENTS,
+        [str, "{:%Y-%m-%dT%H:%M:%SZ}".format, lambda moment: f"{moment.astimezone(BERLIN):%Y-%m-%d %H:%M}"],
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", SPELLED)
+def test_candidates_of_another_type_are_read_once_and_looked_up(local_engine, kind):
+    values, spellings = SPELLED[kind]
+    spark = SparkSession(engine=local_engine)
+    spark.conf.set("spark.sql.session.timeZone", "Europe/Berlin")
+    frame = spark.createDataFrame(list(enumerate(values)), f"id int, x {kind}")
+    wanted = [at for at in range(len(values)) if at % 9]
+    for spell in spellings:
+        found = frame.filter(F.col("x").isin([spell(values[at]) for at in wanted]))
+        assert [row.id for row in found.collect()] == wanted
+
+
+def test_unusual_texts_among_the_candidates_are_read_or_fail_up_to_a_limit(local_engine):
+    frame = SparkSession(engine=local_engine).createDataFrame([(1,), (50,), (77,)], "x int")
+    plain = list(map(str, range(20)))
+    assert frame.filter(F.col("x").isin(*plain, "\x0150")).collect() == [(1,), (50,)]
+    assert frame.select(F.col("x").isin(*plain, None)).collect() == [(True,), (None,), (None,)]
+    with pytest.raises(et.EtlanticError, match="CAST_INVALID_INPUT"):
+        frame.filter(F.col("x").isin(*plain, "fifty")).collect()
+    with pytest.raises(et.EtlanticError, match=r"PMXFORM203.*300.*bigint"):
+        frame.filter(F.col("x").isin([f"key {number}" for number in range(3000)])).collect()

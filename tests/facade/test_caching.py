@@ -148,3 +148,11 @@ def test_samples_and_splits_are_the_same_for_every_action(local):
     for frame in (strata, rows.sample(True, 0.5), *parts):
         assert sum(row.id for row in frame.collect()) == frame.agg(F.sum("id")).first()[0]
     assert sorted(parts[0].union(parts[1]).collect()) == sorted(rows.sample(fraction=0.5, seed=1).collect())
+
+
+@pytest.mark.parametrize("local_engine", ["duckdb", "polars"])
+def test_rows_with_maps_can_be_split(local_engine):
+    rows = [(number % 7, {"a": number % 3}, [{"b": None}]) for number in range(60)]
+    frame = et.frame(rows, "n int, tags map<string,int>, deep array<map<string,int>>", engine=local_engine)
+    first, second = (list(map(tuple, part.collect())) for part in frame.randomSplit([1.0, 1.0], 1))
+    assert first and second and sorted(first + second, key=repr) == sorted(rows, key=repr)

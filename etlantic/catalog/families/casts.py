@@ -138,6 +138,8 @@ ENTRIES = (
     define_conversion("internal:convert_number", _NUMBERS, _NUMBERS, fails=_narrowing),
     define_conversion("internal:format_number", _NUMBERS, "string"),
     define_conversion("internal:parse_number", "string", _NUMBERS, fails=Code.BAD_CAST),
+    # (text, type): what `parse_number` gives, or null where the engine's own parser is not sure to. It is optional.
+    define("internal:parse_usual_number", 2, lambda signature: signature.type_argument(1), nulls=Nulls.STRICT),
     define_conversion("internal:parse_boolean", "string", "boolean", fails=Code.BAD_CAST),
     define_conversion(
         "internal:from_boolean", "boolean", f"{_NUMBERS} string", fails=_no_room_for_one, decompose=_from_boolean

@@ -148,7 +148,7 @@ ENTRIES = (
     define("internal:in_constants", (2, None), _comparison),
     # (value, list): the list is a literal without nulls.
     define("internal:in_list", 2, lambda signature: t.Boolean),
-    # (list, index): the list is a literal. The index counts from 0, and gives null past the end.
+    # (list, index): the index counts from 0, and gives null past the end.
     define("internal:item", 2, lambda signature: signature.types[0].children[0], nulls=Nulls.MAYBE),
     define("dtcs:and", 2, takes(t.Boolean, returns=t.Boolean), nulls=_any_nullable, evaluation="until_false"),
     define("dtcs:or", 2, takes(t.Boolean, returns=t.Boolean), nulls=_any_nullable, evaluation="until_true"),

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import datetime as dt
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache
 
 from etlantic.catalog.registry import Nulls, Signature, call, define, type_literal
 from etlantic.catalog.temporal.calendar import date_field, make_days
@@ -37,6 +37,8 @@ from etlantic.types.zones import OFFSET_SYNTAX, zone_names
 
 NOW = ParamRef("$now", t.Zoned, False)
 TODAY = ParamRef("$today", t.Date, False)
+# What the slow way gives for a time in a named zone. It lies beyond the supported years.
+_IN_A_NAMED_ZONE = 2**63 - 1
 
 # What Spark's casts accept.
 BLANKS = r"[\x00-\x20\x7f]*"
@@ -50,7 +52,8 @@ _TRAILING_ZONE = rf":[0-9]+:[0-9]+(?:\.[0-9]*)?[\x00-\x20]*({_ZONE}){BLANKS}\z"
 
 # What every engine's parser reads alike.
 _USUAL_DATE = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
-_USUAL_CLOCK = r"[ T](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,6})?"
+_USUAL_MINUTE = "[ T](?:[01][0-9]|2[0-3]):[0-5][0-9]"
+_USUAL_CLOCK = rf"{_USUAL_MINUTE}:[0-5][0-9](?:\.[0-9]{{1,6}})?"
 _USUAL_OFFSET = "(?:Z|[+-](?:0[0-9]|1[0-7]):[0-5][0-9])?"
 _USUAL_FIELDS = {"year": "[1-9][0-9]{3}", "hour": "[01][0-9]|2[0-3]", "minute": "[0-5][0-9]", "second": "[0-5][0-9]"}
 _OR_ONE_DIGIT = "|[0-9]"
@@ -62,24 +65,36 @@ def read_date(text: Expr) -> Expr:
 
 
 def _read_date(node: Call) -> Expr:
-    def by_fields(text: Expr) -> Ticks:
-        year, month, day = (capture(text, _DATE, group) for group in (1, 2, 3))
-        return make_days(number(year), number(month, 1), number(day, 1))
-
     (text,) = node.args
     usual = call("internal:read_iso", text, whole(_USUAL_DATE), type_literal(t.Date))
-    return _or_rarely(usual, text, by_fields).to(t.Date)
+    return _or_rarely(usual, text, _slow_way(_read_any_date)).to(t.Date)
+
+
+def _read_any_date(text: Expr) -> Ticks:
+    year, month, day = (capture(text, _DATE, group) for group in (1, 2, 3))
+    return make_days(number(year), number(month, 1), number(day, 1))
 
 
 def read_datetime(text: Expr, target: t.Datetime) -> Expr:
     """As a cast reads it. An offset or a zone in the text is ignored for a naive target."""
-    if known := _known(text, f"{_USUAL_DATE}(?:{_USUAL_CLOCK})?", dt.datetime.fromisoformat, t.Naive):
+    if known := _known(text, f"{_USUAL_DATE}(?:{_USUAL_CLOCK}|{_USUAL_MINUTE})?", dt.datetime.fromisoformat, t.Naive):
         return instant_of(Ticks(known)).to(target) if target.zone else known
+    if target.zone and (known := _known(text, _USUAL_DATE + _USUAL_CLOCK + _USUAL_OFFSET, _in_utc, target)):
+        return known
     syntax = whole(f"{_USUAL_DATE}(?:{_USUAL_CLOCK}{_USUAL_OFFSET})?")
     usual = Ticks(call("internal:read_iso", text, syntax, type_literal(t.Naive)))
-    if target.zone:
-        usual = (usual - _usual_offset(text)).or_else(instant_of(usual))
-    return _or_rarely(usual.expr, text, partial(_read_any_datetime, bool(target.zone))).to(target)
+    if not target.zone:
+        return _or_rarely(usual.expr, text, _slow_way(_read_any_datetime, False)).to(target)
+    usual = (usual - _usual_offset(text)).or_else(instant_of(usual))
+    instant = _or_rarely(usual.expr, text, _slow_way(_read_any_datetime, True))
+    # The offsets of every zone take seconds to build and a megabyte to bind, which no plain cast should pay for.
+    readable = instant.only_if(instant < _IN_A_NAMED_ZONE)
+    return Ticks(stop_if(instant.equals(_IN_A_NAMED_ZONE), Code.NAMED_ZONE, readable.expr)).to(target)
+
+
+def _in_utc(text: str) -> dt.datetime:
+    """The text ends in an offset."""
+    return dt.datetime.fromisoformat(text).astimezone(dt.UTC)
 
 
 def _usual_offset(text: Expr) -> Ticks:
@@ -107,16 +122,21 @@ def _read_any_datetime(zoned: bool, text: Expr) -> Ticks:
     days = days.or_else(today.only_if(all_of([matches(text, _CLOCK_ALONE), matches(text, syntax)])))
     wall = days * DAY + _clock(text, syntax, 1)
     instant = choose(is_null(zone), instant_of(wall), wall - offset)
-    # The offsets of every zone take seconds to build and a megabyte to bind, which no plain cast should pay for.
-    return Ticks(stop_if(all_of([is_named, is_present(wall.expr)]), Code.NAMED_ZONE, instant.expr))
+    return choose(all_of([is_named, is_present(wall.expr)]), _IN_A_NAMED_ZONE, instant)
 
 
-def _or_rarely(usual: Expr, text: Expr, read: Callable[[Expr], Ticks]) -> Ticks:
-    """`usual`, or where that is null, what `read` makes of the text. A date stays one, which spares two casts."""
-    rest = Variable(t.String)
+@lru_cache(maxsize=64)
+def _slow_way(read: Callable[..., Ticks], *settings: Hashable) -> Lambda:
+    """One lambda for all the texts that are read alike, so that it is built once and columns can share it."""
+    text = Variable(t.String)
+    return Lambda((text,), read(*settings, text).expr)
+
+
+def _or_rarely(usual: Expr, text: Expr, slow: Lambda) -> Ticks:
+    """`usual`, or where that is null, what `slow` makes of the text. A date stays one, which spares two casts."""
     usual = usual if usual.type is t.Date else Ticks(usual).expr
-    slow = call("internal:rarely", unless_read(text, usual), Lambda((rest,), read(rest).expr))
-    return Ticks(call("dtcs:coalesce", usual, Ticks(slow).to(usual.type)))
+    rare = Ticks(call("internal:rarely", unless_read(text, usual), slow))
+    return Ticks(call("dtcs:coalesce", usual, rare.to(usual.type)))
 
 
 def _inlined(node: Call) -> Expr:
@@ -143,7 +163,7 @@ def since_midnight(hour: Ticks, minute: Ticks, second: Ticks, micros: Ticks) -> 
 def _known(text: Expr, syntax: str, parse: Callable[[str], object], target: t.DataType) -> Literal | None:
     """A literal in the usual spelling, read at once so that a comparison with it can reach a file's statistics."""
     if isinstance(text, Literal) and re.fullmatch(syntax, text.value or ""):
-        with suppress(ValueError):
+        with suppress(ValueError, OverflowError):
             return Literal(parse(text.value), target)
     return None
 
@@ -157,7 +177,11 @@ def read_formatted(text: Expr, tokens: f.Format) -> tuple[Ticks, Ticks | None]:
         return Ticks(known), None
     usual = call("internal:strptime", case(matches(text, syntax), text), directives, syntax)
     unit = DAY if usual.type is t.Date else 1
-    return _or_rarely(usual, text, lambda rest: _read_fields(rest, tokens)[0] // unit) * unit, None
+    return _or_rarely(usual, text, _slow_way(_count_fields, tokens, unit)) * unit, None
+
+
+def _count_fields(tokens: f.Format, unit: int, text: Expr) -> Ticks:
+    return _read_fields(text, tokens)[0] // unit
 
 
 def _strptime_rule(signature: Signature) -> t.DataType:

@@ -91,6 +91,8 @@ class Expander:
         # The values that are already in the engine's calls.
         self.finished: set[Expr] = set()
         self.nulls = NullSources()
+        # Decompositions give many calls the same lambda. One that cannot fail is expanded once.
+        self._lambdas: dict[Expr, Expr] = {}
         # How many checks have been written or reused. A value that adds none holds under every guard.
         self.checks = 0
         # While a call's failures are being listed instead of raised: each condition, then its tag.
@@ -128,10 +130,14 @@ class Expander:
             return value
         checks_before = self.checks
         if isinstance(node, Lambda):
-            # Reading a parameter keeps each check inside the lambda, so an empty list never raises.
-            item = node.parameters[0]
-            inside = Guard(live, lambda: any_of([is_null(item), is_present(item)]))
-            value = node.with_args([(yield self.visit(walk, node.body, inside))])
+            value = self._lambdas.get(node) if walk.columns is None else None
+            if value is None:
+                # Reading a parameter keeps each check inside the lambda, so an empty list never raises.
+                item = node.parameters[0]
+                inside = Guard(live, lambda: any_of([is_null(item), is_present(item)]))
+                value = node.with_args([(yield self.visit(walk, node.body, inside))])
+                if walk.columns is None and not node.variables and not node.traits & CAN_FAIL:
+                    self._lambdas[node] = value
         else:
             site = Site(node, walk, live)
             for rule in self._rules:

@@ -1,19 +1,75 @@
-"""Folds what literals decide, so that no engine is left to choose whether a failure beside them is skipped."""
+"""Reads constants, and folds what they decide, so that no engine chooses whether a failure beside them is skipped."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
 
+from etlantic.catalog.constants import CASTS, folded
+from etlantic.catalog.registry import call
+from etlantic.catalog.temporal.ticks import Ticks
 from etlantic.catalog.terms import null
 from etlantic.compiler.expansion.expander import Expander, Site
-from etlantic.ir.expressions import CAN_FAIL, Call, Expr, Literal
-from etlantic.types.model import Boolean, String
+from etlantic.errors import Code, EtlanticError
+from etlantic.ir.expressions import CAN_FAIL, Call, Expr, Literal, is_call
+from etlantic.ir.walk import Recursion
+from etlantic.types.model import Boolean, Float32, String
+
+_FEW_CASTS = 8
+# DuckDB takes five seconds and 600 MB to plan this many, and the cost grows with their square.
+_MAX_UNREAD = 300
 
 
 def bind_run_zone(expander: Expander, site: Site) -> Expr | None:
     """The zone is known when a plan is compiled, and decompositions choose their tables by it."""
     return Literal(expander.zone, String) if site.node.function == "etlantic:run_zone" else None
+
+
+def read_candidates(expander: Expander, site: Site) -> Recursion[Expr | None] | None:
+    """Converts the constants of a long `in` here, so that they can be looked up. Each would be a branch otherwise."""
+    if site.node.function != "dtcs:in" or sum(map(_is_cast_constant, site.node.args[1:])) <= _FEW_CASTS:
+        return None
+    return _with_candidates_read(expander, site)
+
+
+def _is_cast_constant(node: Expr) -> bool:
+    # By way of Python's double, a float would be rounded twice.
+    return is_call(node, *CASTS) and type(node.args[0]) is Literal and node.type != Float32
+
+
+def _with_candidates_read(expander: Expander, site: Site) -> Recursion[Expr | None]:
+    value, *candidates = site.node.args
+    unread = 0
+    for position, item in enumerate(candidates):
+        if not _is_cast_constant(item):
+            continue
+        if type(known := folded(item)) is not Literal:
+            known = yield expander.visit(site.walk, item, site.live)
+        if type(known) is Literal:
+            candidates[position] = known
+        elif item.args[0].type is String and (unread := unread + 1) > _MAX_UNREAD:
+            raise EtlanticError(
+                Code.LIMIT_EXCEEDED,
+                f"Over {_MAX_UNREAD} of the texts in `isin` do not plainly spell a value of type {item.type}. "
+                "Give values of that type, or cast the column to string.",
+            )
+    if tuple(candidates) == site.node.args[1:]:
+        return None
+    result: Expr = yield expander.visit(site.walk, call("dtcs:in", value, *candidates), site.live)
+    return result
+
+
+def fold_casts(expander: Expander, site: Site) -> Expr | None:
+    """Reads a constant here, which spares the engine a formula and a check for it."""
+    if len(site.args) < 2 or type(constant := site.args[0]) is not Literal or constant.value is None:
+        return None
+    if site.node.function == "internal:from_ticks" and site.node.type.kind == "datetime":
+        known = Ticks(constant).to(site.node.type)
+    elif constant.type is String and expander.ranges and _is_cast_constant(node := site.node.with_args(site.args)):
+        known = folded(node)
+    else:
+        return None
+    return known if type(known) is Literal else None
 
 
 def fold_constants(expander: Expander, site: Site) -> Expr | None:
@@ -27,10 +83,9 @@ def fold_constants(expander: Expander, site: Site) -> Expr | None:
     # A decomposition is left as written: it may use a branch to keep an engine from evaluating something.
     if site.walk.columns is None or (fold := _FOLDS.get(node.function)) is None:
         return None
-    folded = fold(node, site.args)
-    if isinstance(folded, Expr):
-        return folded
-    site.args = folded
+    if isinstance(result := fold(node, site.args), Expr):
+        return result
+    site.args = result
     return None
 
 

@@ -12,15 +12,17 @@ from etlantic.compiler.expansion.checks import (
 )
 from etlantic.compiler.expansion.decomposing import decompose, decompose_before_arguments, require_literals
 from etlantic.compiler.expansion.expander import Rule
-from etlantic.compiler.expansion.folding import bind_run_zone, fold_constants
+from etlantic.compiler.expansion.folding import bind_run_zone, fold_casts, fold_constants, read_candidates
 from etlantic.compiler.expansion.narrowing import compare_without_widening, drop_idle_checks, narrow_decimals
 
 CALL_RULES: tuple[Rule, ...] = (
     bind_run_zone,
     require_literals,
     list_failures,
+    read_candidates,
     decompose_before_arguments,
     expand_arguments,
+    fold_casts,
     fold_constants,
     guard_explicit_failure,
     compare_without_widening,

@@ -89,6 +89,12 @@ def parse_after_engine(text: Term, target: Integer | Float | Decimal) -> Term:
     return rarely(unread | (number > float("inf")), partial(parse_float, target=target), text, usually=number)
 
 
+def parse_by_engine(text: Term, target: Integer | Float | Decimal) -> Term:
+    """The usual case of `parse_after_engine`, and null for the rare one."""
+    is_rare, usually, *_ = parse_after_engine(text, target).args
+    return only(~is_rare, usually)
+
+
 def _parse_one_digit_more(text: Term, target: Decimal) -> Term:
     """An extra digit of zero shows that there is nothing to round, whichever way the engine came to it."""
     finer = Decimal(target.precision + 1, target.scale + 1)

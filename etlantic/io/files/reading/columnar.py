@@ -162,7 +162,8 @@ class ColumnarFiles(Reader):
                     earlier = found.setdefault(name, kind)
                     if not widens(kind, earlier):
                         if not widens(earlier, kind):
-                            raise Misfit(f"it is {kind} in {self._shown[at]}, but {earlier} in an earlier file")
+                            clash = f"it is {kind} in {self._shown[at]}, but {earlier} in an earlier file"
+                            raise Misfit(f"{clash}, so they can only be read apart")
                         found[name] = kind
                 except Misfit as misfit:
                     self.unreadable[name] = str(misfit)
