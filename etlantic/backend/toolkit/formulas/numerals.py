@@ -17,6 +17,7 @@ __all__ = [
     "format_float",
     "parse_after_engine",
     "parse_boolean",
+    "parse_by_engine",
     "parse_decimal",
     "parse_float",
     "parse_integer",
