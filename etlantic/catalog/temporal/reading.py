@@ -87,8 +87,8 @@ def read_datetime(text: Expr, target: t.Datetime) -> Expr:
         return _or_rarely(usual.expr, text, _slow_way(_read_any_datetime, False)).to(target)
     usual = (usual - _usual_offset(text)).or_else(instant_of(usual))
     instant = _or_rarely(usual.expr, text, _slow_way(_read_any_datetime, True))
-    # The offsets of every zone take seconds to build and a megabyte to bind, which no plain cast should pay for.
     readable = instant.only_if(instant < _IN_A_NAMED_ZONE)
+    # The offsets of every zone take seconds to build and a megabyte to bind, which no plain cast should pay for.
     return Ticks(stop_if(instant.equals(_IN_A_NAMED_ZONE), Code.NAMED_ZONE, readable.expr)).to(target)
 
 

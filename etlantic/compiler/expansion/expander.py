@@ -130,14 +130,7 @@ class Expander:
             return value
         checks_before = self.checks
         if isinstance(node, Lambda):
-            value = self._lambdas.get(node) if walk.columns is None else None
-            if value is None:
-                # Reading a parameter keeps each check inside the lambda, so an empty list never raises.
-                item = node.parameters[0]
-                inside = Guard(live, lambda: any_of([is_null(item), is_present(item)]))
-                value = node.with_args([(yield self.visit(walk, node.body, inside))])
-                if walk.columns is None and not node.variables and not node.traits & CAN_FAIL:
-                    self._lambdas[node] = value
+            value = self._lambdas.get(node) or (yield from self._visit_lambda(walk, node, live))
         else:
             site = Site(node, walk, live)
             for rule in self._rules:
@@ -152,6 +145,15 @@ class Expander:
             walk.unguarded[node] = value
         else:
             walk.guarded.add(node, live, value)
+        return value
+
+    def _visit_lambda(self, walk: Walk, node: Lambda, live: Guard | None) -> Recursion[Expr]:
+        # Reading a parameter keeps each check inside the lambda, so an empty list never raises.
+        item, checks_before = node.parameters[0], self.checks
+        inside = Guard(live, lambda: any_of([is_null(item), is_present(item)]))
+        value = node.with_args([(yield self.visit(walk, node.body, inside))])
+        if walk.columns is None and self.checks == checks_before and not (node.variables or node.traits & CAN_FAIL):
+            self._lambdas[node] = value
         return value
 
 

@@ -28,6 +28,11 @@ class _Version(NamedTuple):
     checksum: int | None
 
 
+def absolute(path: str) -> str:
+    """The very same string if it is absolute already, as a folder's paths are held in several places."""
+    return path if (found := os.path.abspath(path)) == path else found
+
+
 def _stamp(found: os.stat_result) -> tuple[int, ...]:
     return found.st_ino, found.st_size, found.st_mtime_ns
 
@@ -73,7 +78,7 @@ class Lease:
     """Files as they were when their layout was decided. Temporary ones go when nothing needs them any more."""
 
     def __init__(self, paths: Iterable[str], *, temporary: bool = False) -> None:
-        self._versions = {path: _version(path) for path in map(os.path.abspath, paths)}
+        self._versions = {path: _version(path) for path in map(absolute, paths)}
         self._temporary = temporary
         for path in self._versions if temporary else ():
             weakref.finalize(self, _remove, path).atexit = False

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -11,6 +10,7 @@ import pyarrow as pa
 
 from etlantic.interface.files import Abilities, Scan
 from etlantic.io.conversion import BadValue
+from etlantic.io.files.leases import absolute
 from etlantic.io.files.options import file_error, os_errors
 from etlantic.io.files.reading.ipc_file import IpcFile
 from etlantic.io.files.reading.locate import Located
@@ -194,7 +194,7 @@ class ColumnarFiles(Reader):
         footers = [file.footer for file in self._held.values() if isinstance(file, ParquetFile)]
         scan = Scan(
             self._format,
-            tuple(map(os.path.abspath, self._paths)),
+            tuple(map(absolute, self._paths)),
             tuple((field.name, field.type) for field in self.schema),
             facts=parquet_facts(footers, first.schema, names) if len(footers) == len(self._paths) else None,
             verify=self._verify_all,
