@@ -62,9 +62,15 @@ class EngineTable:
         return attrs.evolve(self, handle=remade.handle, leases=remade.leases, facts=None, remake=None)
 
 
+def known_size(tables: Iterable[EngineTable]) -> int:
+    """The bytes of those tables whose size is known."""
+    return sum(table.size or 0 for table in tables)
+
+
 def total_size(tables: Iterable[EngineTable]) -> int | None:
-    sizes = [table.size for table in tables]
-    return None if None in sizes else sum(filter(None, sizes))
+    """None unless every size is known."""
+    listed = list(tables)
+    return None if any(table.size is None for table in listed) else known_size(listed)
 
 
 class Staging(Protocol):

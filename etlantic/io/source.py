@@ -41,11 +41,11 @@ class ReadRequest:
 
         given = as_arrow(data, self.contract, self.subject, self.columns)
         converted, schema, unreadable = arrow.normalized(given, self.contract, self.subject)
-        return table_in_memory(converted, schema, self.session, unreadable)
+        return table_with_facts(converted, schema, self.session, unreadable)
 
 
-def table_in_memory(rows: Any, schema: Schema, session: Session, unreadable: Mapping[str, str] = {}) -> EngineTable:
-    """`rows` is an Arrow table as `Compiler.from_arrow` takes it."""
+def table_with_facts(rows: Any, schema: Schema, session: Session, unreadable: Mapping[str, str] = {}) -> EngineTable:
+    """`rows` is an Arrow table as `Compiler.from_arrow` takes it. A small one is copied, and its values are known."""
     from etlantic.io.files.statistics import with_facts
 
     rows, facts = with_facts(rows)

@@ -12,7 +12,7 @@ import attrs
 from etlantic.analysis import relations
 from etlantic.analysis.provenance import port_read
 from etlantic.catalog.terms import TRUE
-from etlantic.interface.program import EngineTable
+from etlantic.interface.program import EngineTable, known_size
 from etlantic.io.session import Dataset, Session
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import Expr
@@ -169,7 +169,7 @@ def _stored(result: Dataset, schema: Schema, *, in_memory: bool) -> EngineTable:
     from etlantic.io.files.tables import kept, stored
 
     with _lock:
-        free = _MEMORY_BYTES - sum(table.size or 0 for table in _in_memory)
+        free = _MEMORY_BYTES - known_size(_in_memory)
     room = max(free if in_memory else 0, _TINY_BYTES)
     if len(schema) == len(result.table.schema):
         table = kept(result, room)

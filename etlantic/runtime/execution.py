@@ -16,7 +16,7 @@ from etlantic.catalog.temporal.ticks import SECOND
 from etlantic.garbage import collected_later
 from etlantic.interface.compiler import Compiler, Executable
 from etlantic.interface.failures import engine_errors, remember
-from etlantic.interface.program import NO_FACTS, EngineTable, Facts, Program, total_size
+from etlantic.interface.program import NO_FACTS, EngineTable, Facts, Program, known_size, total_size
 from etlantic.io.session import Dataset, Session
 from etlantic.ir import relations as r
 from etlantic.ir.definition import Definition
@@ -86,7 +86,7 @@ def compile_definition(
         read = read_facts.get(port)
         return relied_on.setdefault((port, position), read(position) if read else NO_FACTS)
 
-    rewrites, is_large = are_on(), sum(table.size or 0 for table in tables.values()) > _LARGE_BYTES
+    rewrites, is_large = are_on(), known_size(tables.values()) > _LARGE_BYTES
     cached, key = _compiled.setdefault(definition, {}), (compiler, zone, rewrites, is_large, tuple(given.items()))
     if key in cached and all(facts(*column) == earlier for column, earlier in cached[key][1].items()):
         return cached[key][0]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-
 import attrs
 
 from etlantic import rewrites
@@ -23,7 +21,7 @@ from etlantic.ir.walk import post_order
 from etlantic.runtime.arrivals import with_arrivals
 from etlantic.runtime.execution import Compiled, compile_definition, execute
 from etlantic.runtime.provenance import traced, with_blanks
-from etlantic.runtime.stacking import long_unions, stacked
+from etlantic.runtime.stacking import with_stacked_unions
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -79,25 +77,9 @@ def standalone(relation: r.Relation, data: Datasets | None) -> tuple[Definition,
         message = f"These frames have different time zones, {' and '.join(zones)}. Make them with one timezone=."
         raise EtlanticError(Code.BAD_INPUT, message)
     if len(datasets) > r.SHORT_UNION and rewrites.are_on():
-        relation, datasets = _with_stacked_unions(steps, datasets, require_data(data).join_hints())
+        relation, datasets = with_stacked_unions(steps, datasets, require_data(data).join_hints(), source_of)
     definition = Definition("frame", tuple(map(InputPort, datasets)), (), (OutputPort("result", relation),))
     return definition, {source.port: dataset for source, dataset in datasets.items()}, first
-
-
-def _with_stacked_unions(
-    steps: Sequence[r.Relation], datasets: dict[r.Source, Dataset], hinted: Collection[str]
-) -> tuple[r.Relation, dict[r.Source, Dataset]]:
-    """The last of `steps`, and what it reads then."""
-    rebuilt: dict[r.Relation, r.Relation] = {}
-    for union in long_unions(steps, {step: each for step, each in datasets.items() if step.port not in hinted}):
-        dataset = stacked(union, datasets)
-        datasets[source := source_of(dataset)] = dataset
-        rebuilt[union] = r.Relabel(union.schema, source)
-    for step in steps:
-        if step not in rebuilt:
-            rebuilt[step] = step.with_inputs([rebuilt[side] for side in step.inputs])
-    root = rebuilt[steps[-1]]
-    return root, {step: datasets[step] for step in r.steps([root]) if isinstance(step, r.Source)}
 
 
 def _read_by(source: r.Source, by_port: dict[str, Dataset]) -> Dataset:

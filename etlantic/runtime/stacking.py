@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import attrs
 
 from etlantic.interface.program import column_name, total_size
 from etlantic.io.session import Dataset
-from etlantic.io.source import table_in_memory
+from etlantic.io.source import table_with_facts
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import Expr, FieldRef, Literal
 from etlantic.ir.schema import Field, Schema
@@ -26,7 +26,30 @@ _MAX_CONSTANT_LETTERS = 200
 Choice = int | Literal
 
 
-def long_unions(steps: Sequence[r.Relation], datasets: Mapping[r.Source, Dataset]) -> list[r.Union]:
+def with_stacked_unions(
+    steps: Sequence[r.Relation],
+    datasets: dict[r.Source, Dataset],
+    hinted: Collection[str],
+    source_of: Callable[[Dataset], r.Source],
+) -> tuple[r.Relation, dict[r.Source, Dataset]]:
+    """The last of `steps`, and what it reads then. The ports that are `hinted` for a join stay apart."""
+    unions = _long_unions(steps, {step: dataset for step, dataset in datasets.items() if step.port not in hinted})
+    if not unions:
+        return steps[-1], datasets
+    rebuilt: dict[r.Relation, r.Relation] = {}
+    read = dict(datasets)
+    for union in unions:
+        dataset = _stacked(union, datasets)
+        read[source := source_of(dataset)] = dataset
+        rebuilt[union] = r.Relabel(union.schema, source)
+    for step in steps:
+        if step not in rebuilt:
+            rebuilt[step] = step.with_inputs([rebuilt[side] for side in step.inputs])
+    root = rebuilt[steps[-1]]
+    return root, {step: read[step] for step in r.steps([root]) if isinstance(step, r.Source)}
+
+
+def _long_unions(steps: Sequence[r.Relation], datasets: Mapping[r.Source, Dataset]) -> list[r.Union]:
     """The largest unions whose parts do no more than choose columns of small tables among `datasets`, or constants."""
     readers = Counter(source for step in steps for source in step.inputs)
     parts: dict[r.Relation, int] = {step: 1 for step, dataset in datasets.items() if _is_small(step, dataset)}
@@ -86,8 +109,8 @@ def _is_simple(constant: Literal) -> bool:
     return constant.type.kind in ("string", "integer", "boolean") and len(str(constant.value)) <= _MAX_CONSTANT_LETTERS
 
 
-def stacked(union: r.Union, datasets: Mapping[r.Source, Dataset]) -> Dataset:
-    """The rows of one of the `long_unions`, in their order."""
+def _stacked(union: r.Union, datasets: Mapping[r.Source, Dataset]) -> Dataset:
+    """The rows of one of the `_long_unions`, in their order."""
     import pyarrow as pa
 
     parts = [(datasets[source], choices) for source, choices in _parts(union)]
@@ -97,7 +120,7 @@ def stacked(union: r.Union, datasets: Mapping[r.Source, Dataset]) -> Dataset:
         pa.table([_column(dataset.table.rows, choice) for choice in choices], names) for dataset, choices in parts
     )
     session, size = parts[0][0].session, total_size(dataset.table for dataset, _ in parts)
-    return Dataset(session, attrs.evolve(table_in_memory(rows, schema, session), size=size))
+    return Dataset(session, attrs.evolve(table_with_facts(rows, schema, session), size=size))
 
 
 def _parts(union: r.Union) -> Iterator[tuple[r.Source, Sequence[Choice]]]:

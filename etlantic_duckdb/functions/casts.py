@@ -6,12 +6,6 @@ from etlantic import types as t
 from etlantic.backend import Lowering, SqlOp, fill, formulas, numbers
 from etlantic_duckdb.formulas import NARROW_DIGITS, to_float32, translate
 
-_PARSERS: dict[str, formulas.Formula] = {
-    "integer": formulas.numerals.parse_integer,
-    "decimal": formulas.numerals.parse_decimal,
-    "float": formulas.numerals.parse_float,
-}
-
 
 def _convert_number(op: SqlOp) -> str:
     source, target = op.types[0], op.type
@@ -73,7 +67,7 @@ def _own_reading(op: SqlOp) -> tuple[str, str]:
 
 def _parse_number(op: SqlOp) -> str:
     (number, is_usual), text = _own_reading(op), op.operand(0)
-    exact = translate(partial(_PARSERS[op.type.kind], target=op.type), text)
+    exact = translate(partial(formulas.numerals.PARSERS[op.type.kind], target=op.type), text)
     return f"CASE WHEN {is_usual} OR {text} IS NULL THEN {number} ELSE {exact} END"
 
 

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Mapping
 from functools import cache, partial
 from typing import NamedTuple
 
 from etlantic.backend.toolkit.formulas.decimals import fitted, rounded
-from etlantic.backend.toolkit.formulas.terms import Term, Wide, choose, concat, only, rarely
+from etlantic.backend.toolkit.formulas.terms import Formula, Term, Wide, choose, concat, only, rarely
 from etlantic.types.model import MAX_PRECISION, Decimal, Float, Float32, Float64, Int32, Int64, Integer, String
 
 __all__ = [
     "EXACT_DECIMALS",
+    "PARSERS",
     "decimal_to_float",
     "float_to_decimal",
     "format_float",
@@ -81,28 +83,36 @@ def parse_integer(text: Term, target: Integer) -> Term:
 
 def parse_after_engine(text: Term, target: Integer | Float | Decimal) -> Term:
     """For an engine whose own parser takes fewer forms than Spark's, but has its own NaNs and breaks ties otherwise."""
-    if isinstance(target, Decimal):
-        return _parse_one_digit_more(text, target) if target.precision < 18 else parse_decimal(text, target)
-    number = text.to(target)
-    unread = number.is_null() & ~text.is_null()
-    if isinstance(target, Integer):
-        return rarely(unread, partial(parse_integer, target=target), text, usually=number)
-    return rarely(unread | (number > float("inf")), partial(parse_float, target=target), text, usually=number)
+    number, is_rare = _own_reading(text, target)
+    # A long decimal was tested with the pattern that `parse_decimal` would try first.
+    exact = _parse_any_decimal if _is_long_decimal(target) else PARSERS[target.kind]
+    return rarely(is_rare, partial(exact, target=target), text, usually=number)
 
 
 def parse_by_engine(text: Term, target: Integer | Float | Decimal) -> Term:
     """The usual case of `parse_after_engine`, and null for the rare one."""
-    is_rare, usually, *_ = parse_after_engine(text, target).args
-    return only(~is_rare, usually)
+    number, is_rare = _own_reading(text, target)
+    return only(~is_rare, number)
 
 
-def _parse_one_digit_more(text: Term, target: Decimal) -> Term:
-    """An extra digit of zero shows that there is nothing to round, whichever way the engine came to it."""
+def _own_reading(text: Term, target: Integer | Float | Decimal) -> tuple[Term, Term]:
+    """The engine's number, and whether Spark's may be another."""
+    if not isinstance(target, Decimal):
+        number = text.to(target)
+        unread = number.is_null() & ~text.is_null()
+        return number, unread if isinstance(target, Integer) else unread | (number > float("inf"))
+    if _is_long_decimal(target):
+        return text.to(target), ~_is_plain_decimal(text, target)
+    # An extra digit of zero shows that there is nothing to round, whichever way the engine came to it.
     finer = Decimal(target.precision + 1, target.scale + 1)
     digits = text.to(finer).unscaled(finer).to(Int64)
     kept = digits // 10
-    unusual = (digits.is_null() | ~digits.equals(kept * 10)) & ~text.is_null()
-    return rarely(unusual, partial(parse_decimal, target=target), text, usually=kept.scaled(target))
+    return kept.scaled(target), (digits.is_null() | ~digits.equals(kept * 10)) & ~text.is_null()
+
+
+def _is_long_decimal(target: Integer | Float | Decimal) -> bool:
+    """Whether one digit more would not fit 64 bits."""
+    return isinstance(target, Decimal) and target.precision >= 18
 
 
 def parse_float(text: Term, target: Float) -> Term:
@@ -132,15 +142,24 @@ def _parse_hexadecimal(text: Term, target: Float) -> Term:
 
 
 def parse_decimal(text: Term, target: Decimal, *, foreign_digits: bool = True) -> Term:
-    def in_full(text: Term) -> Term:
-        if foreign_digits:
-            text = _trimmed(text.translate(*_foreign_digits()), _NUMERAL)
-            text = only(text > "", text)
-        return fitted(_Numeral.read(text).rounded(target.scale, "half_up"), target)
+    in_full = partial(_parse_any_decimal, target=target, foreign_digits=foreign_digits)
+    return rarely(~_is_plain_decimal(text, target), in_full, text, usually=text.to(target))
 
-    # Engines agree on a plain numeral that needs no rounding.
-    plain = text.matches(rf"^-?[0-9]+(?:\.[0-9]{{0,{target.scale}}})?$")
-    return rarely(~plain, in_full, text, usually=text.to(target))
+
+def _is_plain_decimal(text: Term, target: Decimal) -> Term:
+    """Engines agree on a plain numeral that needs no rounding."""
+    return text.matches(rf"^-?[0-9]+(?:\.[0-9]{{0,{target.scale}}})?$")
+
+
+def _parse_any_decimal(text: Term, target: Decimal, *, foreign_digits: bool = True) -> Term:
+    if foreign_digits:
+        text = _trimmed(text.translate(*_foreign_digits()), _NUMERAL)
+        text = only(text > "", text)
+    return fitted(_Numeral.read(text).rounded(target.scale, "half_up"), target)
+
+
+# The exact formula for each kind of number.
+PARSERS: Mapping[str, Formula] = {"integer": parse_integer, "decimal": parse_decimal, "float": parse_float}
 
 
 @cache

@@ -75,7 +75,7 @@ class ColumnarFiles(Reader):
         wanted = {*self._declared, *map(state_column, self._declared)}
         positions = [at for at, name in enumerate(first.schema.names) if not wanted or name in wanted]
         traits_of = first.file_traits(positions) if len(self._shown) > _WHOLE_FILES else None
-        small, released = [], 0
+        small: list[int] = []
 
         # The lease has just read these footers, so threads would only fight over the GIL.
         for at in range(1, len(self._shown)):
@@ -86,11 +86,12 @@ class ColumnarFiles(Reader):
                 self._distinct[at] = file
             elif file.is_small:
                 small.append(at)
-            if traits_of and len(small) > _WHOLE_FILES:
-                for position in small[released:]:
+            has_let_go = len(self._held) <= at
+            if traits_of and (has_let_go or len(small) > _WHOLE_FILES):
+                for position in small:
                     with self._reading(position, _DAMAGED):
                         self._other_traits |= traits_of(self._held.pop(position))
-                released = len(small)
+                small.clear()
 
     def _file(self, position: int) -> StoredFile:
         return self._held.get(position) or self._opened(position)
@@ -190,7 +191,7 @@ class ColumnarFiles(Reader):
         for number in range(len(self._paths)) if risky else ():
             file = self._file(number)
             with self._reading(number, _DAMAGED):
-                self._verify(number, [field for field, at in risky if file.hazards(at, traits[at] & hazards)])
+                self._verify(file, number, [field for field, at in risky if file.hazards(at, traits[at] & hazards)])
         footers = [file.footer for file in self._held.values() if isinstance(file, ParquetFile)]
         scan = Scan(
             self._format,
@@ -213,17 +214,17 @@ class ColumnarFiles(Reader):
                     return False
         return True
 
-    def _verify(self, position: int, fields: Sequence[Field]) -> None:
-        for _ in self._pieces(position, fields) if fields else ():
+    def _verify(self, file: StoredFile, position: int, fields: Sequence[Field]) -> None:
+        for _ in self._pieces(file, position, fields) if fields else ():
             pass
 
     def _verify_all(self) -> None:
         for position, path in enumerate(self._shown):
             with self._located.named_in_errors(), os_errors(path, "read"):
-                self._verify(position, self.schema.fields)
+                self._verify(self._file(position), position, self.schema.fields)
 
     def pieces(self, position: int) -> Iterator[tuple[list[pa.Array], int]]:
-        return self._pieces(position, self.schema.fields)
+        yield from self._pieces(self._file(position), position, self.schema.fields)
 
     def values(self, position: int, field: Field) -> Iterator[pa.Array]:
         file = self._file(position)
@@ -232,10 +233,10 @@ class ColumnarFiles(Reader):
                 only = file.only_value(file.schema.get_field_index(field.name))
             if only is not None:
                 return iter([only.cast(to_arrow_type(field.type))])
-        return (columns[0] for columns, _ in self._pieces(position, [field]))
+        return (columns[0] for columns, _ in self._pieces(file, position, [field]))
 
-    def _pieces(self, at: int, fields: Sequence[Field]) -> Iterator[tuple[list[pa.Array], int]]:
-        file, done = self._file(at), 0
+    def _pieces(self, file: StoredFile, at: int, fields: Sequence[Field]) -> Iterator[tuple[list[pa.Array], int]]:
+        done = 0
         positions = {name: position for position, name in enumerate(file.schema.names) if name not in self._ignored}
         stored = sorted((field for field in fields if field.name in positions), key=lambda each: positions[each.name])
         missing = {
