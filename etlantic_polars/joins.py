@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
@@ -9,6 +10,8 @@ import polars as pl
 from etlantic.backend import ir
 from etlantic_polars.expressions import PolarsEmitter
 from etlantic_polars.relations import Step, staged
+
+_PLAIN_KINDS = ("integer", "string", "date")
 
 
 def translate_join(emitter: PolarsEmitter, step: ir.Join) -> Step:
@@ -41,6 +44,40 @@ def translate_join(emitter: PolarsEmitter, step: ir.Join) -> Step:
         return pl.concat(parts, how="diagonal")
 
     return run
+
+
+def branches(steps: Iterable[ir.Relation]) -> set[ir.Relation]:
+    """The inner joins that are the right side of another, as where a dimension is narrowed before a fact meets it."""
+    found: set[ir.Relation] = set()
+    for step in filter(_is_inner, steps):
+        side = step.inputs[1]
+        while isinstance(side, ir.Project | ir.Filter):
+            side = side.input
+        if isinstance(side, ir.Join) and _is_inner(side) and side.predicate is None and _has_plain_keys(side):
+            found.add(side)
+    return found
+
+
+def translate_branch(emitter: PolarsEmitter, step: ir.Join) -> Step:
+    """Polars reorders joins into one chain, which takes a branch apart, unless the join merges its keys."""
+    left_on, right_on = [emitter.name(key.left) for key in step.keys], [emitter.name(key.right) for key in step.keys]
+    copies = dict(zip(right_on, map(pl.col, left_on), strict=True))
+    return lambda left, right: left.join(right, left_on=left_on, right_on=right_on, coalesce=True).with_columns(
+        **copies
+    )
+
+
+def _is_inner(step: ir.Relation) -> bool:
+    return isinstance(step, ir.Join) and step.kind == "inner" and bool(step.keys)
+
+
+def _has_plain_keys(step: ir.Join) -> bool:
+    """Whether no column is a key twice, and keys that match are the same value, so that one can stand for the other."""
+    columns = {side.id for key in step.keys for side in (key.left, key.right)}
+    return len(columns) == 2 * len(step.keys) and all(
+        not key.null_safe and key.left.type == key.right.type and key.left.type.kind in _PLAIN_KINDS
+        for key in step.keys
+    )
 
 
 def _all_pairs(step: ir.Join) -> Step:

@@ -42,6 +42,7 @@ class Pipeline:
         readers = Counter([*outputs.values(), *(source for step in steps for source in step.inputs)])
         inner, side_by_side = _inside_unions(steps, readers), _runs_of_windows(steps, readers)
         inner.update(step for run in side_by_side.values() for step in run[:-1])
+        branches = joins.branches(steps)
         translated: dict[ir.Relation, tuple[Step, Sequence[ir.Relation]]] = {}
         for step in steps:
             if step in inner:
@@ -51,6 +52,8 @@ class Pipeline:
                 translated[step] = relations.translate_union(step, names), sources
             elif run := side_by_side.get(step):
                 translated[step] = windows.translate_side_by_side(emitter, run), run[0].inputs
+            elif isinstance(step, ir.Join) and step in branches:
+                translated[step] = joins.translate_branch(emitter, step), step.inputs
             else:
                 translated[step] = TRANSLATORS[type(step)](emitter, step), step.inputs
         return cls(translated, outputs)

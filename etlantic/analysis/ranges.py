@@ -33,6 +33,8 @@ _KEEP_ASCII = (
 _ASCII_REACH = 30
 # A sum is taken to have fewer values than this, as Spark's ten extra digits do.
 _MOST_ROWS = 10**10
+# No engine counts more rows than this, so a total is sure to be within that many times its values' bounds.
+_COUNTABLE_ROWS = 2**63
 _EXACT = (t.Integer, t.Decimal)
 
 
@@ -122,6 +124,8 @@ class Ranges:
             return [defined] if (defined := self.definitions.get(node)) else ()
         if self._is_arithmetic(node):
             return node.args[:1] if node.function == CONVERSION else node.args
+        if node.function == "dtcs:sum":
+            return node.args if is_exact(node.args[0].type) else ()
         return _CHOICES[node.function](node.args) if node.function in _CHOICES else ()
 
     def _unclipped(self, node: Expr, operands: Sequence[Bounds]) -> Bounds | None:
@@ -130,6 +134,8 @@ class Ranges:
             return number, number
         if not operands:
             return read() if (read := self.statistics.get(node)) else None
+        if is_call(node, "dtcs:sum"):
+            return min(operands[0][0], 0) * _COUNTABLE_ROWS, max(operands[0][1], 0) * _COUNTABLE_ROWS
         if is_call(node, "dtcs:modulo"):
             size = magnitude(operands[1])
             return -size, size

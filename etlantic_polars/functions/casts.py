@@ -27,6 +27,9 @@ def _convert_number(op: PolarsOp) -> pl.Expr:
             exact = t.Decimal(len(str(whole.max)), 0)
             return translate(partial(formulas.decimals.rescale, source=exact, target=to), op.args[0].cast(pl.Int128))
         case t.Decimal() as exact, t.Decimal() as to if exact.scale != to.scale:
+            if exact.scale < to.scale and not numbers.is_checked(op):
+                # The values are known to have no more whole digits than the target.
+                exact = t.Decimal(max(min(exact.whole_digits, to.whole_digits) + exact.scale, 1), exact.scale)
             return translate(partial(formulas.decimals.rescale, source=exact, target=to), op.args[0])
         case t.Decimal() as exact, t.Float() as to:
             return translate(partial(formulas.numerals.decimal_to_float, source=exact, target=to), op.args[0])

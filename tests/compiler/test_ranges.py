@@ -64,3 +64,24 @@ def test_the_kit_passes_with_the_rewrites_off(name, monkeypatch):
     monkeypatch.setenv("ETLANTIC_REWRITES", "off")
     report = run_conformance(name, families=["arithmetic", "aggregates", "failures", "relations", "windows"])
     assert report.ok, str(report)
+
+
+@pytest.mark.parametrize(("amount", "is_checked"), [("12.34", False), ("9" * 24 + ".99", True)])
+def test_a_total_has_the_bounds_of_its_values_times_any_count(amount, is_checked, engine, tmp_path):
+    path = as_file(pa.table({"x": pa.array([Decimal(amount)] * 2, pa.decimal128(26, 2))}), tmp_path / "x.parquet")
+    total = et.frame(path, engine=engine).agg(F.sum("x").cast("decimal(38,6)"))
+    assert Fraction(total.first()[0]) == 2 * Fraction(amount)
+    finer = et.frame(path, engine=engine).agg(F.sum("x").cast("decimal(38,14)"))
+    if not is_checked:
+        assert Fraction(finer.first()[0]) == 2 * Fraction(amount)
+        return
+    with pytest.raises(et.EtlanticError) as caught:
+        finer.collect()
+    assert caught.value.code == Code.OVERFLOW
+
+
+def test_the_cast_of_a_small_total_needs_no_check(tmp_path, capsys):
+    path = as_file(pa.table({"x": pa.array([Decimal("12.34")], pa.decimal128(26, 2))}), tmp_path / "x.parquet")
+    for kind, is_checked in (("decimal(38,6)", False), ("decimal(20,2)", True)):
+        et.frame(path).agg(F.sum("x").cast(kind)).explain()
+        assert (Code.OVERFLOW in capsys.readouterr().out) is is_checked
