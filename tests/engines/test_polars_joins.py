@@ -54,8 +54,15 @@ def test_the_optimiser_leaves_a_branch_whole(tmp_path):
         pq.write_table(pa.table(values), path := tmp_path / f"{name}.parquet")
         return et.frame(path, engine="polars")
 
-    lines, orders = stored("lines", 5000, line_order=1000), stored("orders", 1000, order=1000, order_shop=50)
-    shops, towns = stored("shops", 50, shop=50, shop_town=5), stored("towns", 5, town=5)
-    branch = orders.join(shops.join(towns, F.col("shop_town") == F.col("town")), F.col("order_shop") == F.col("shop"))
-    joined = lines.join(branch, F.col("line_order") == F.col("order")).select("order", "town")
-    assert re.findall(r"(\w+)\.parquet", joined.to_native().explain()) == ["lines", "orders", "shops", "towns"]
+    lines = stored("lines", 60_000, line_order=15_000, line_shop=100)
+    orders = stored("orders", 15_000, order=15_000, order_buyer=1_500)
+    buyers, shops = stored("buyers", 1_500, buyer=1_500, buyer_town=25), stored("shops", 100, shop=100, shop_town=25)
+    towns = stored("towns", 25, town=25).filter(F.col("town").isin(1, 2))
+    near_shops = shops.join(towns, F.col("shop_town") == F.col("town")).select("shop")
+    near_buyers = buyers.join(towns, F.col("buyer_town") == F.col("town")).select("buyer")
+    near_orders = orders.join(near_buyers, F.col("order_buyer") == F.col("buyer"))
+    joined = lines.join(near_shops, F.col("line_shop") == F.col("shop"))
+    joined = joined.join(near_orders, F.col("line_order") == F.col("order"))
+    scanned = re.findall(r"(\w+)\.parquet", joined.to_native().explain())
+    assert scanned[scanned.index("shops") + 1] == "towns"
+    assert scanned[scanned.index("orders") + 1] == "buyers"

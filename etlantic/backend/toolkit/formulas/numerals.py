@@ -85,7 +85,7 @@ def parse_after_engine(text: Term, target: Integer | Float | Decimal) -> Term:
     """For an engine whose own parser takes fewer forms than Spark's, but has its own NaNs and breaks ties otherwise."""
     number, is_rare = _own_reading(text, target)
     # A long decimal was tested with the pattern that `parse_decimal` would try first.
-    exact = _parse_any_decimal if _is_long_decimal(target) else PARSERS[target.kind]
+    exact: Formula = _parse_any_decimal if _is_long_decimal(target) else PARSERS[target.kind]
     return rarely(is_rare, partial(exact, target=target), text, usually=number)
 
 
