@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import re
+
 from etlantic.backend import Lowering, Op, fill, regex, temporal
 
 
@@ -18,7 +20,14 @@ def _strftime(op: Op[str]) -> str:
     year = f"printf(CASE WHEN year({value}) = 0 THEN '%04d' ELSE '%+05d' END, year({value}))"
     parts = (f"strftime({value}, {op.literal(part)})" if part else "''" for part in around_years)
     rare = f" || {year} || ".join(parts)
-    return f"CASE WHEN year({value}) BETWEEN 1 AND 9999 THEN strftime({value}, {op.args[1]}) ELSE {rare} END"
+    is_iso_date = op.types[0].kind == "date" and op.constant(1) == temporal.ISO_DATE
+    usual = f"CAST({value} AS VARCHAR)" if is_iso_date else f"strftime({value}, {op.args[1]})"
+    return f"CASE WHEN year({value}) BETWEEN 1 AND 9999 THEN {usual} ELSE {rare} END"
+
+
+def _strptime(op: Op[str]) -> str:
+    directives = re.sub("%[36]f", "%f", op.constant(1))
+    return fill(op, "CAST(try_strptime({0}, {directives}) AS {type})", directives=op.literal(directives))
 
 
 def _matches(op: Op[str]) -> str:
@@ -50,7 +59,7 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:text_position": "CAST(list_position(string_split({1}, ','), {0}) AS BIGINT)",
     "internal:text_padded": _padded,
     "internal:strftime": _strftime,
-    "internal:strptime": "CAST(try_strptime({0}, {1}) AS {type})",
+    "internal:strptime": _strptime,
     "internal:read_iso": _read_iso,
     # A lambda's patterns are compiled anew for each batch of rows that reaches it.
     "internal:rarely": "CASE WHEN {0} IS NOT NULL THEN invoke({1}, {0}) END",

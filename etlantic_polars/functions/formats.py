@@ -16,9 +16,11 @@ def _position(op: PolarsOp) -> pl.Expr:
 
 
 def _strptime(op: PolarsOp) -> pl.Expr:
+    # Only `%#z` takes a `Z`, and an offset without minutes.
+    directives = op.constant(1).replace("%-", "%").replace(".%f", "%.f").replace("%z", "%#z")
     if op.type is t.Date:
-        return op.args[0].str.to_date(op.constant(1), strict=False)
-    return op.args[0].str.to_datetime(op.constant(1).replace(".%f", "%.f"), time_unit="us", strict=False)
+        return op.args[0].str.to_date(directives, strict=False)
+    return op.args[0].str.to_datetime(directives, time_unit="us", strict=False)
 
 
 def _read_iso(op: PolarsOp) -> pl.Expr:

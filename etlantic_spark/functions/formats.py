@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from etlantic import types as t
 from etlantic.backend import Lowering, Op, Rewrite, fill, ir, temporal, terms
@@ -13,6 +13,11 @@ _AS_TEXT = {
     f"{temporal.ISO_DATE} {temporal.ISO_CLOCK}": "substring_index(CAST({0} AS STRING), '.', 1)",
 }
 _TWO_DIGITS = ",".join(f"{number:02}" for number in range(60))
+_MONTHS = ",".join(name[:3].upper() for name in temporal.MONTHS)
+_ABSENT = {"d": "1", "S": "0"}
+_DIRECTIVE = "%[-36]?[A-Za-z]"
+# The others have two characters. An offset comes last, and may be shorter.
+_WIDTHS = {"%Y": 4, "%b": 3, "%3f": 3, "%6f": 6, "%z": 6}
 
 
 def _decomposed(node: ir.Call) -> ir.Expr:
@@ -44,20 +49,44 @@ def _padded(op: Op[str]) -> str:
 
 
 def _strptime(op: Op[str]) -> str:
-    directives = op.constant(1)
-    if temporal.has_one_width(directives, op.constant(2)):
-        return fill(op, "TRY_CAST(concat({parts}) AS {type})", parts=", ".join(_in_iso_order(op, directives)))
-    groups = {directive: f"${at}" for at, directive in enumerate(re.findall("%.", directives), 1)}
-    iso = re.sub("%.", lambda directive: groups.get(directive[0], "0"), f"{temporal.ISO_DATE} {temporal.ISO_CLOCK}.%f")
-    return fill(op, "TRY_CAST(regexp_replace({0}, {2}, {iso}) AS {type})", iso=op.literal(iso))
+    """Rewrites the text in ISO's order for a cast. Only a text with an offset is cast to an instant."""
+    letters = [directive[-1] for directive in re.findall(_DIRECTIVE, op.constant(1))]
+    if temporal.has_one_width(op.constant(1)):
+        fields = dict(zip(letters, _cut_out(op), strict=True))
+    elif set(letters).isdisjoint("bBp"):
+        groups = {letter: f"${at}" for at, letter in enumerate(letters, 1)}
+        iso = "".join(before + groups.get(letter, _ABSENT.get(letter, "")) for before, letter in _in_iso_order(letters))
+        return fill(op, "TRY_CAST(regexp_replace({0}, {2}, {iso}) AS {type})", iso=op.literal(iso))
+    else:
+        fields = {
+            letter: f"regexp_extract({op.operand(0)}, {op.args[2]}, {at})" for at, letter in enumerate(letters, 1)
+        }
+    if name := fields.get("b") or fields.get("B"):
+        fields["m"] = f"array_position(split('{_MONTHS}', ','), upper(substring({name}, 1, 3)))"
+    if "p" in fields:
+        fields["H"] = f"TRY_CAST({fields['I']} AS INT) % 12 + IF(upper({fields['p']}) = 'PM', 12, 0)"
+    parts = (
+        f"'{before}', CAST({fields.get(letter) or _ABSENT[letter]} AS STRING)"
+        for before, letter in _in_iso_order([*fields])
+    )
+    return fill(op, "TRY_CAST(concat({parts}) AS {type})", parts=", ".join(parts))
 
 
-def _in_iso_order(op: Op[str], directives: str) -> Iterator[str]:
-    """Cutting the fields out spares a second search with the regular expression."""
-    text, layout = op.operand(0), directives.replace("%Y", "%Y00")
-    for before, directive in re.findall("([^%]?)(%.)", f"{temporal.ISO_DATE} {temporal.ISO_CLOCK}"):
-        if directive in layout:
-            yield f"'{before}', substring({text}, {layout.index(directive) + 1}, {4 if directive == '%Y' else 2})"
+def _in_iso_order(letters: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """The directives' letters, each with the text before it. An offset must follow the seconds."""
+    yield from [("20", "y") if "y" in letters else ("", "Y"), ("-", "m"), ("-", "d")]
+    if "M" in letters:
+        yield from [(" ", "H"), (":", "M"), (":", "S")]
+    yield from (pair for pair in ((".", "f"), ("", "z")) if pair[1] in letters)
+
+
+def _cut_out(op: Op[str]) -> Iterator[str]:
+    """Each field of a text of one width. That spares a second search with the regular expression."""
+    start = 1
+    for before, directive in re.findall(f"([^%]*)({_DIRECTIVE})", op.constant(1)):
+        start, width = start + len(before), _WIDTHS.get(directive, 2)
+        yield f"substring({op.operand(0)}, {start}, {width})"
+        start += width
 
 
 LOWERINGS: dict[str, Lowering] = {

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from etlantic.catalog.temporal.offsets import is_zoned
-from etlantic.catalog.temporal.reading import has_one_width
 from etlantic.catalog.temporal.ticks import Ticks, valid_days
 from etlantic.catalog.temporal.writing import ISO_CLOCK, ISO_DATE
 from etlantic.interface.lowering import Lowering, Op, shared
+from etlantic.patterns.datetime_formats import MONTHS
+from etlantic.patterns.datetime_spellings import has_one_width
 
 __all__ = [
     "ISO_CLOCK",
     "ISO_DATE",
+    "MONTHS",
     "SHARED_DATES",
     "SHARED_DURATIONS",
     "SHARED_FORMATS",

@@ -29,7 +29,7 @@ _ZONE_FIELDS = frozenset(("offset", "zone"))
 
 
 def _parsed(text: Expr, tokens: Format, target: t.DataType) -> Expr:
-    wall, offset = reading.read_formatted(text, tokens)
+    wall, offset = reading.read_formatted(text, tokens, needs_wall=target in (t.Time, t.Naive))
     if target is t.Time:
         return (wall % DAY).to(target)
     if is_zoned(target):

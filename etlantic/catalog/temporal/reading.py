@@ -8,16 +8,18 @@ from __future__ import annotations
 
 import datetime as dt
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
+from etlantic.catalog.families._searching import substituted
 from etlantic.catalog.registry import Nulls, Signature, call, define, type_literal
 from etlantic.catalog.temporal.calendar import date_field, make_days
 from etlantic.catalog.temporal.offsets import instant_of
 from etlantic.catalog.temporal.text import (
     capture,
     fraction_micros,
+    joined,
     matches,
     number,
     offset_micros,
@@ -25,13 +27,14 @@ from etlantic.catalog.temporal.text import (
     unless_read,
 )
 from etlantic.catalog.temporal.ticks import DAY, HOUR, MINUTE, SECOND, Ticks, choose, named_type
-from etlantic.catalog.temporal.writing import DIRECTIVES
+from etlantic.catalog.temporal.writing import ISO_DATE
 from etlantic.catalog.terms import all_of, any_of, case, is_null, is_present, null, stop_if
 from etlantic.errors import Code
 from etlantic.ir.expressions import Call, Expr, Lambda, Literal, ParamRef, Variable, substitute
 from etlantic.patterns import datetime_formats as f
+from etlantic.patterns.datetime_spellings import Spelling, usual_spellings
 from etlantic.patterns.datetime_syntax import Syntax, syntax_of
-from etlantic.patterns.pieces import escape, whole
+from etlantic.patterns.pieces import whole
 from etlantic.types import model as t
 from etlantic.types.zones import OFFSET_SYNTAX, zone_names
 
@@ -55,8 +58,6 @@ _USUAL_DATE = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
 _USUAL_MINUTE = "[ T](?:[01][0-9]|2[0-3]):[0-5][0-9]"
 _USUAL_CLOCK = rf"{_USUAL_MINUTE}:[0-5][0-9](?:\.[0-9]{{1,6}})?"
 _USUAL_OFFSET = "(?:Z|[+-](?:0[0-9]|1[0-7]):[0-5][0-9])?"
-_USUAL_FIELDS = {"year": "[1-9][0-9]{3}", "hour": "[01][0-9]|2[0-3]", "minute": "[0-5][0-9]", "second": "[0-5][0-9]"}
-_OR_ONE_DIGIT = "|[0-9]"
 
 
 def read_date(text: Expr) -> Expr:
@@ -168,53 +169,56 @@ def _known(text: Expr, syntax: str, parse: Callable[[str], object], target: t.Da
     return None
 
 
-def read_formatted(text: Expr, tokens: f.Format) -> tuple[Ticks, Ticks | None]:
-    """The wall-clock time that `text` gives, and its offset if the format has one. An absent offset is null."""
-    if not (native := _native_format(tokens)):
+def read_formatted(text: Expr, tokens: f.Format, *, needs_wall: bool) -> tuple[Ticks, Ticks | None]:
+    """The wall-clock time that `text` gives, and its offset if the format has one. An absent offset is null.
+
+    Unless the caller `needs_wall`, a time with an offset may come as the same instant in UTC, with an offset of zero.
+    """
+    syntax_of(tokens)
+    spellings = [spelling for spelling in usual_spellings(tokens) if not (needs_wall and spelling.has_offset)]
+    if not spellings:
         return _read_fields(text, tokens)
-    directives, syntax = native
-    if directives == "%Y-%m-%d" and (known := _known(text, _USUAL_DATE, dt.datetime.fromisoformat, t.Naive)):
+    is_iso_date = [spelling.directives.replace("%-", "%") for spelling in spellings] == [ISO_DATE]
+    if is_iso_date and (known := _known(text, _USUAL_DATE, dt.datetime.fromisoformat, t.Naive)):
         return Ticks(known), None
-    usual = call("internal:strptime", case(matches(text, syntax), text), directives, syntax)
-    unit = DAY if usual.type is t.Date else 1
-    return _or_rarely(usual, text, _slow_way(_count_fields, tokens, unit)) * unit, None
+    results, unread = [], text
+    for spelling in spellings:
+        results.append(_read_usual(unread, spelling))
+        unread = unless_read(unread, results[-1])
+    # A date stays one, unless a rare spelling may have a time of day.
+    unit = DAY if f.DATE_FIELDS.issuperset(f.fields_of(tokens)) else 1
+    counts = results if unit == DAY else [(Ticks(read) * (DAY if read.type is t.Date else 1)).expr for read in results]
+    usual = _first_present(counts)
+    wall = _or_rarely(usual, text, _slow_way(_count_fields, tokens, unit)) * unit
+    if needs_wall or "offset" not in f.fields_of(tokens):
+        return wall, None
+    zeros = [Ticks(0).only_if(is_present(read)).expr for read in results if read.type == t.Zoned]
+    rare = call("internal:rarely", unless_read(text, usual), _slow_way(_read_offset, tokens))
+    return wall, Ticks(_first_present([*zeros, rare]))
+
+
+def _first_present(values: Sequence[Expr]) -> Expr:
+    return call("dtcs:coalesce", *values) if len(values) > 1 else values[0]
+
+
+def _read_usual(text: Expr, spelling: Spelling) -> Expr:
+    text = case(matches(text, spelling.syntax), text)
+    if spelling.has_long_fraction:
+        text = substituted(text, r"(\.[0-9]{6})[0-9]+", "$1")
+    return call("internal:strptime", joined(spelling.prefix, text), spelling.directives, spelling.parsed_syntax)
 
 
 def _count_fields(tokens: f.Format, unit: int, text: Expr) -> Ticks:
     return _read_fields(text, tokens)[0] // unit
 
 
+def _read_offset(tokens: f.Format, text: Expr) -> Ticks:
+    return offset_micros(call("dtcs:upper", FieldTexts(text, syntax_of(tokens)).texts["offset"]))
+
+
 def _strptime_rule(signature: Signature) -> t.DataType:
-    return t.Naive if DIRECTIVES["hour"] in signature.constant(1, t.String) else t.Date
-
-
-def _native_format(tokens: f.Format) -> tuple[str, str] | None:
-    """Directives and the syntax of the usual spellings, if this format is one that every engine can parse."""
-    syntax_of(tokens)
-    fields = set(f.fields_of(tokens))
-    if not any(fields == {*[*DIRECTIVES, "fraction"][:count]} for count in (3, 5, 6, 7)):
-        return None
-    directives, syntax = "", ""
-    for token, after in zip(tokens, [*tokens[1:], None], strict=True):
-        match token:
-            case f.Text() if set(token.text) <= set(" ,-./:T_"):
-                directives += token.text
-                syntax += escape(token.text)
-            case f.Number() if token.width <= (4 if token.field == "year" else 2):
-                short = token.fewest == 1 and token.field != "year" and not isinstance(after, f.Number)
-                directives += DIRECTIVES[token.field]
-                syntax += f"({_USUAL_FIELDS.get(token.field, '[0-9]{2}')}{_OR_ONE_DIGIT if short else ''})"
-            case f.Fraction() if directives.endswith("%S."):
-                directives += "%f"
-                syntax += f"([0-9]{{1,{min(token.digits, 6)}}})"
-            case _:
-                return None
-    return directives, whole(syntax)
-
-
-def has_one_width(directives: str, syntax: str) -> bool:
-    """For the arguments of `internal:strptime`: whether each field is in the same place in every text."""
-    return "%f" not in directives and f"{_OR_ONE_DIGIT})" not in syntax
+    directives = signature.constant(1, t.String).replace("%-", "%")
+    return t.Zoned if "%z" in directives else t.Naive if "%M" in directives else t.Date
 
 
 class FieldTexts:
@@ -278,14 +282,14 @@ def _read_fields(text: Expr, tokens: f.Format) -> tuple[Ticks, Ticks | None]:
     wall = wall.only_if(matches(text, regex))
     if "offset" not in groups:
         return wall, None
-    offset = offset_micros(call("dtcs:upper", texts["offset"]))
+    offset = _read_offset(tokens, text)
     return wall.only_if(any_of([is_null(texts["offset"]), is_present(offset.expr)])), offset
 
 
 ENTRIES = (
     define("internal:read_date", 1, lambda signature: t.Date, nulls=Nulls.STRICT, decompose=_read_date),
     # An engine without a parser of its own may leave this one to the slower way.
-    # (text, directives, syntax): a date or a naive datetime. The text has that syntax, with a group for each directive.
+    # (text, directives, syntax): a date, a naive datetime or, with `%z`, an instant. The arguments are a `Spelling`'s.
     define("internal:strptime", 3, _strptime_rule, nulls=Nulls.STRICT, decompose=lambda node: null(node.type)),
     # (text, syntax, type): a date, or a naive datetime without its offset. Null for text of another syntax.
     define("internal:read_iso", 3, named_type, nulls=Nulls.STRICT),
