@@ -40,9 +40,10 @@ def lower(op: SqlOp) -> str:
     on_demand = "CASE WHEN contains({0}, 'Σ') THEN {any_sigma} ELSE '()Σ()' END"
     return fill(
         op,
-        f"lower(CASE WHEN {IS_ASCII} THEN {{0}} "
+        f"lower(CASE WHEN {IS_ASCII} OR NOT regexp_matches({{0}}, {{irregular}}) THEN {{0}} "
         f"WHEN regexp_matches({{0}}, {{rare}}) THEN translate({undotted(on_demand)}, {{capitals}}, {{smalls}}) "
         f"ELSE {undotted('{usual_sigma}')} END)",
+        irregular=op.literal(f"[Σİ{strings.NEW_CAPITALS}]"),
         rare=op.literal(_RARE_FOR_LOWER),
         any_sigma=op.literal(_ANY_FINAL_SIGMA),
         usual_sigma=op.literal(_USUAL_FINAL_SIGMA),

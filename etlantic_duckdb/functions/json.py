@@ -32,5 +32,6 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:json_value": "try(json_extract_string({0}, {1}))",
     "internal:parses_as_json": "json_valid({0})",
     "etlantic:get_json_object": Rewrite(_with_objects),
-    **shared("etlantic", "from_json to_json json_array_length json_object_keys json_member"),
+    "etlantic:json_member": Rewrite(lambda node: json_text.member_text(*node.args, objects=True)),
+    **shared("etlantic", "from_json to_json json_array_length json_object_keys"),
 }

@@ -78,6 +78,9 @@ def _pad(method: str) -> Lowering:
 
 
 def _repeat(op: PolarsOp) -> pl.Expr:
+    if _known(op, 0) and len(op.constant(0)) == 1 and op.call.args[1].traits & ir.READS_ROW:
+        # Padding makes no list.
+        return pl.lit("").str.pad_start(op.args[1].clip(0), op.constant(0))
     text = op.operand(0)
     return _unless_null(op, text.repeat_by(op.args[1].clip(0)).list.join(""), 0)
 

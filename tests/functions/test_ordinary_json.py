@@ -91,6 +91,22 @@ def test_the_parser_agrees_with_the_formulas(name, monkeypatch):
         assert repr(found) == repr(exact), document
 
 
+@pytest.mark.parametrize("keys", [("b", "c", "d"), ("a", "é -", "absent"), ("", "*", "a.b", "[0]", "$")])
+def test_the_parser_agrees_with_the_formula_of_json_tuple(name, keys, monkeypatch):
+    draw = random.Random(2)
+    shape = SHAPE | {key: "string" for key in keys if key and key not in SHAPE and key != "absent"}
+    documents = [None, "", '{"": 1}', *ODD]
+    documents += [random_value(draw, shape, draw.choice([0, 0.03, 0.1])) for _ in range(DOCUMENTS)]
+
+    def members():
+        frame = et.frame(pa.table({"n": range(len(documents)), "j": documents}), engine=name)
+        return frame.select("n", "j", F.json_tuple("j", *keys)).orderBy("n").collect()
+
+    quick = members()
+    monkeypatch.setattr(ordinary, "_found_or", lambda formula, text, steps, objects: formula(text))
+    assert quick == members()
+
+
 def test_fields_in_any_order_need_no_formula(name, monkeypatch):
     monkeypatch.setattr(reading, "read", lambda text, target, options: null(target))
     monkeypatch.setattr(paths, "extract", lambda text, steps: null(String))

@@ -1,7 +1,7 @@
 """JSON paths and options, and the decompositions that stand in where an engine's own functions differ."""
 
 from etlantic.catalog.json.options import corrupt_field, options_of
-from etlantic.catalog.json.ordinary import extract
+from etlantic.catalog.json.ordinary import extract, member_text
 from etlantic.catalog.json.paths import last_member
 from etlantic.catalog.json.reading import without_repeated_keys
 from etlantic.catalog.json.writing import DEFAULT_FORMATS, write
@@ -15,6 +15,7 @@ __all__ = [
     "corrupt_field",
     "extract",
     "last_member",
+    "member_text",
     "options_of",
     "parse_path",
     "standard",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
-from etlantic.catalog.json import lenience, options, ordinary, paths, reading, tokens, writing
+from etlantic.catalog.json import lenience, options, ordinary, reading, tokens, writing
 from etlantic.catalog.json.options import options_of
 from etlantic.catalog.nested_terms import constant, size
 from etlantic.catalog.registry import Failure, Nulls, Rule, Signature, define, takes
@@ -89,7 +89,7 @@ ENTRIES = (
             ("array_length", 1, t.Int32, lambda node: size(tokens.elements(_document(node)))),
             ("object_keys", 1, t.List(t.String), lambda node: tokens.members(_document(node))[0]),
             # (text, key): one column of `json_tuple`.
-            ("member", 2, t.String, lambda node: paths.member_text(*node.args)),
+            ("member", 2, t.String, lambda node: ordinary.member_text(*node.args)),
         )
     ),
     # (text): the members of an object as text, with repeated keys, or null for any other document.

@@ -5,7 +5,7 @@ A document is ordinary if it is standard JSON, repeats no key that is read, and 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from etlantic.catalog.json import paths, reading
 from etlantic.catalog.json.options import corrupt_field
@@ -13,7 +13,7 @@ from etlantic.catalog.json.reading import Reader
 from etlantic.catalog.nested_terms import rebuilt, struct_of
 from etlantic.catalog.registry import call, cast, type_literal
 from etlantic.catalog.terms import all_of, any_of, case, is_null, is_present, is_true, negate, null
-from etlantic.ir.expressions import Expr
+from etlantic.ir.expressions import Expr, Literal
 from etlantic.patterns import json_shapes as shapes
 from etlantic.patterns.json import Step, Wildcard
 from etlantic.types import model as t
@@ -67,19 +67,30 @@ def _decoded(text: Expr, target: t.DataType) -> Expr | None:
 
 def extract(text: Expr, steps: Sequence[Step], *, objects: bool = False) -> Expr:
     """What `get_json_object` gives. With `objects`, the engine's parser keeps every member of one, in order."""
+    return _found_or(lambda others: paths.extract(others, steps), text, steps, objects)
+
+
+def member_text(text: Expr, key: Expr, *, objects: bool = False) -> Expr:
+    """One column of `json_tuple`, which in an ordinary document is what the path of that one key leads to."""
+    steps = [key.value] if isinstance(key, Literal) and key.value is not None else []
+    return _found_or(lambda others: paths.member_text(others, key), text, steps, objects)
+
+
+def _found_or(formula: Callable[[Expr], Expr], text: Expr, steps: Sequence[Step], objects: bool) -> Expr:
+    """What the parser finds along `steps` in an ordinary document, and what `formula` makes of any other."""
     if not (0 < len(steps) <= _MAX_STEPS and all(map(_is_simple, steps))):
-        return paths.extract(text, steps)
+        return formula(text)
     path = "$" + "".join(f"[{step}]" if isinstance(step, int) else f'."{step}"' for step in steps)
     shaped = case(_has(text, shapes.whole(shapes.along(steps, objects=objects))), text)
     found = call("internal:json_value", shaped, path)
     is_absent = call("internal:parses_as_json", case(is_null(found), shaped))
     others = case(negate(any_of([is_present(found), is_true(is_absent)])), text)
-    return call("dtcs:coalesce", found, paths.extract(others, steps))
+    return call("dtcs:coalesce", found, formula(others))
 
 
 def _is_simple(step: Step) -> bool:
     if isinstance(step, str):
-        return shapes.is_plain_key(step) and "'" not in step
+        return shapes.is_plain_key(step) and "'" not in step and step not in ("", "*")
     return not isinstance(step, Wildcard) and step <= t.Int32.max
 
 
