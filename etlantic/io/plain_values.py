@@ -15,6 +15,7 @@ import pyarrow as pa
 from etlantic.io.arrow import ARROW_FAILURES
 from etlantic.types import model as t
 from etlantic.types.arrow import to_arrow_type
+from etlantic.types.row import Row
 from etlantic.types.values import EXACT
 
 # Fewer values are converted one by one.
@@ -32,6 +33,8 @@ _CLASSES: dict[str, set[type]] = {
     "date": {dt.date},
     "datetime": {dt.datetime},
     "list": {list},
+    "map": {dict},
+    "object": {dict, tuple, Row},
 }
 
 
@@ -42,6 +45,10 @@ def classes_of(values: Iterable[Any]) -> set[type]:
 
 def transposed(rows: Sequence[Any], keys: Iterable[Any]) -> list[list[Any]]:
     return [list(map(itemgetter(key), rows)) for key in keys]
+
+
+def flattened(values: Iterable[Iterable[Any] | None]) -> list[Any]:
+    return list(chain.from_iterable(filter(None, values)))
 
 
 def plain_array(values: Sequence[Any], kind: t.DataType) -> pa.Array | None:
@@ -74,13 +81,43 @@ def _array(values: Sequence[Any], kind: t.DataType) -> pa.Array | None:
             if None in set(map(dt.datetime.utcoffset, filter(None, values))):
                 return None
             values = [value and value.astimezone(dt.UTC) for value in values]
-        case t.List():
-            if not isinstance(items := _array(list(chain.from_iterable(filter(None, values))), kind.element), pa.Array):
-                return None
-            ends = pa.array(list(accumulate((len(value or ()) for value in values), initial=0)), pa.int32())
-            absent = pa.array([value is None for value in values], pa.bool_())
-            return pa.ListArray.from_arrays(ends, items, to_arrow_type(kind), mask=absent)
+        case t.List() | t.Map() | t.Struct():
+            return _nested(values, kind)
     return pa.array(values, to_arrow_type(kind))
+
+
+def _nested(values: Sequence[Any], kind: t.DataType) -> pa.Array | None:
+    if (parts := _parts(values, kind)) is None:
+        return None
+    children = list(map(_array, parts, kind.children))
+    if not all(isinstance(child, pa.Array) for child in children):
+        return None
+    arrow, absent = to_arrow_type(kind), pa.array([value is None for value in values], pa.bool_())
+    if isinstance(kind, t.Struct):
+        return pa.StructArray.from_arrays(children, fields=list(arrow), mask=absent)
+    ends = pa.array(list(accumulate((len(value or ()) for value in values), initial=0)), pa.int32())
+    return (pa.MapArray if isinstance(kind, t.Map) else pa.ListArray).from_arrays(ends, *children, arrow, mask=absent)
+
+
+def _parts(values: Sequence[Any], kind: t.DataType) -> list[list[Any]] | None:
+    """For each child of the type, its values. None if they are better taken one by one."""
+    if isinstance(kind, t.List):
+        return [flattened(values)]
+    if isinstance(kind, t.Map):
+        # Only these keys stay distinct when they are converted.
+        if kind.key.kind not in ("string", "integer") or None in (keys := flattened(values)):
+            return None
+        return [keys, flattened(map(dict.values, filter(None, values)))]
+    assert isinstance(kind, t.Struct)
+    if not kind.fields:
+        return None
+    if (classes := classes_of(values)) == {dict}:
+        present = [value or {} for value in values]
+        return [list(map(dict.get, present, repeat(name))) for name in kind.names]
+    blank = (None,) * len(kind.fields)
+    records = [blank if value is None else tuple(value) for value in values]
+    is_even = dict not in classes and set(map(len, records)) <= {len(blank)}
+    return transposed(records, range(len(blank))) if is_even else None
 
 
 def _floats(values: Sequence[Any], kind: t.Float) -> pa.Array | None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from etlantic import functions as F
@@ -14,6 +15,8 @@ from etlantic.types import model as t
 
 Settings = Mapping[str, Any]
 _FLOAT_WORDS = {"nanValue": "NaN", "positiveInf": "Infinity", "negativeInf": "-Infinity"}
+# Text that is no date takes a parser's slowest way. In a long file, the first rows nearly always rule it out.
+_FIRST_ROWS, _MANY_ROWS = 200, 10_000
 # How every date or timestamp starts that Spark reads without a format.
 _LIKE_A_MOMENT = r"\A[\x00-\x20]*(?:[-+]?[0-9]{4,7}(?:-[0-9]|[\x00-\x20]*\z)|T[0-9]|[0-9][0-9]?:[0-9])"
 
@@ -70,19 +73,20 @@ def inferred(frame: Frame, width: int, header: Sequence[str | None] | None, sett
     )
     doubtful = {at: frame[at] for at, kind in enumerate(kinds) if kind == t.Zoned}
     if not (settings["dateFormat"] or settings["timestampFormat"]):
-        for at in doubtful.keys() & (plain.columns[t.Date] | plain.columns[t.Naive]):
+        for at in doubtful.keys() & set().union(*plain.columns.values()):
             kinds[at] = t.Date if at in plain.columns[t.Date] and settings["preferDate"] else t.Zoned
             del doubtful[at]
     if header:
         doubtful = {at: F.when(~text.eqNullSafe(header[at]), text) for at, text in doubtful.items()}
+    settle = partial(_settle, [frame.limit(_FIRST_ROWS), frame] if plain.rows > _MANY_ROWS else [frame], kinds)
     if doubtful and not (settings["dateFormat"] or settings["timestampFormat"]):
         # Most are codes and addresses, and this is far quicker to plan than a parser of timestamps.
-        doubtful = _settle(frame, kinds, doubtful, lambda text: text.rlike(_LIKE_A_MOMENT), t.String, if_all=False)
+        doubtful = settle(doubtful, lambda text: text.rlike(_LIKE_A_MOMENT), t.String, if_all=False)
     if doubtful and settings["preferDate"]:
-        doubtful = _settle(frame, kinds, doubtful, lambda text: _is_date(text, settings), t.Date, if_all=True)
+        doubtful = settle(doubtful, lambda text: _is_date(text, settings), t.Date, if_all=True)
     if doubtful:
         is_moment = lambda text: parsed(text, t.Zoned, settings).isNotNull()  # noqa: E731
-        _settle(frame, kinds, doubtful, is_moment, t.String, if_all=False)
+        settle(doubtful, is_moment, t.String, if_all=False)
     return kinds
 
 
@@ -92,14 +96,24 @@ def _is_date(text: Column, settings: Settings) -> Column:
 
 
 def _settle(
-    frame: Frame, kinds: list[t.DataType], texts: Mapping[int, Column], test: Any, kind: t.DataType, *, if_all: bool
+    frames: Sequence[Frame],
+    kinds: list[t.DataType],
+    texts: Mapping[int, Column],
+    test: Callable[[Column], Column],
+    kind: t.DataType,
+    *,
+    if_all: bool,
 ) -> dict[int, Column]:
-    """Gives `kind` to the columns whose cells all pass `test`, or without `if_all` to the others. Returns the rest."""
-    (passed,) = frame.agg(*(F.min(F.when(text.isNotNull(), test(text))) for text in texts.values())).collect()
-    rest = {}
-    for (at, text), has_passed in zip(texts.items(), passed, strict=True):
-        if bool(has_passed) == if_all:
+    """Gives `kind` to the columns whose cells all pass `test`, or without `if_all` to the others. Returns the rest.
+
+    The last of `frames` has all the rows. A column that fails in an earlier one is not read further.
+    """
+    passed: dict[int, bool | None] = dict.fromkeys(texts)
+    for frame in frames:
+        if undecided := [at for at in texts if passed[at] is not False]:
+            (found,) = frame.agg(*(F.min(F.when(texts[at].isNotNull(), test(texts[at]))) for at in undecided)).collect()
+            passed.update(zip(undecided, found, strict=True))
+    for at in texts:
+        if bool(passed[at]) == if_all:
             kinds[at] = kind
-        else:
-            rest[at] = text
-    return rest
+    return {at: text for at, text in texts.items() if bool(passed[at]) != if_all}

@@ -13,7 +13,7 @@ from typing import Any
 import attrs
 
 from etlantic.facade.variant_values import VariantVal
-from etlantic.io.plain_values import MANY, transposed
+from etlantic.io.plain_values import MANY, classes_of, flattened, transposed
 from etlantic.types import model as t
 from etlantic.types.parsing import MAX_TYPE_DEPTH
 from etlantic.types.row import Row
@@ -110,6 +110,8 @@ class Inference:
         return _INFERRED.get(found.kind, found)
 
     def _of_all(self, values: Collection[Any], depth: int) -> t.DataType:
+        if len(values) >= MANY and depth < MAX_TYPE_DEPTH - 1 and (nested := self._of_like_nested(values, depth)):
+            return nested
         if len(values) > 1 and (classes := set(map(type, values))) <= _ONE_TYPE:
             # The first value of each class stands for the others, and their order decides how they merge.
             firsts: dict[type, Any] = {}
@@ -119,6 +121,21 @@ class Inference:
                     break
             values = firsts.values()
         return reduce(merge, dict.fromkeys([t.Null, *(self.of_value(value, depth + 1) for value in values)]))
+
+    def _of_like_nested(self, values: Collection[Any], depth: int) -> t.DataType | None:
+        """The type of many lists, dicts or rows of one kind, from all their parts at once."""
+        classes = classes_of(values)
+        if classes and all(issubclass(kind, tuple) for kind in classes):
+            columns = uniform_columns([value for value in values if value is not None])
+            return t.Struct((name, self._of_all(own, depth + 1)) for name, own in columns.items()) if columns else None
+        if classes != {list} and (classes != {dict} or self.dicts_are_structs):
+            return None
+        parts = [flattened(values), *([flattened(map(dict.values, filter(None, values)))] if dict in classes else ())]
+        # With several classes, the result of merging would depend on which of them share a list.
+        if not all(len(own := classes_of(part)) < 2 and own <= _ONE_TYPE for part in parts):
+            return None
+        children = [self._of_all(part, depth + 1) for part in parts]
+        return t.Map(*children) if dict in classes else t.List(*children)
 
 
 def merge(a: t.DataType, b: t.DataType) -> t.DataType:

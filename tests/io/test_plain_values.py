@@ -35,11 +35,17 @@ FAMILIES = [
     [time.replace(tzinfo=zone) for time in (*NAIVE, dt.datetime.min) for zone in (PARIS, ODD_ZONE, dt.UTC)],
     [[], [1, None], [2**40], (3,), [True]],
     [[["a"], None, []], [["\ud800"]], []],
+    [{"a": 1, "b": "x"}, {"b": "y", "a": 2}, {}, {"a": None, "c": 1}, {"a": 2**40}, {"b": 1}, {None: 1}],
+    [{"a": 1}, {"b": 2, "a": None}, {}, {"é": 2**31}, {1: 2}, {"a": 1.5}],
+    [(1, "x"), (None, None), (2, "y", 3), (), ("x", 1), (2.5, "z")],
+    [Row(a=1, b="x"), Row(a=None, b="y"), Row(b="x", a=1), Row(a=1.5, b=None), Row(a="x", b=[1])],
+    [[{"a": 1}], [], [None, {"a": 2, "b": "x"}], [(1, "x")], ["a", 1], [1, 2.5]],
     [enum.IntEnum("Level", "low").low, dt.time(1), dt.timedelta(1), {"a": 1}],
 ]
 TYPES = [
     *("boolean", "tinyint", "int", "bigint", "float", "double", "decimal(5,2)", "decimal(38,18)", "string", "binary"),
-    *("date", "timestamp", "timestamp_ntz", "array<int>", "array<array<string>>"),
+    *("date", "timestamp", "timestamp_ntz", "array<int>", "array<array<string>>", "map<string,int>", "map<int,int>"),
+    *("struct<a:int,b:string>", "struct<a:double,b:string>", "array<struct<a:int,b:string>>"),
 ]
 
 
@@ -90,7 +96,7 @@ def test_create_data_frame_reads_columns_as_it_does_rows(both_ways):
     makers = [tuple, list, namedtuple("Pair", "b a")._make, lambda pair: Row(b=pair[0], a=pair[1])]
     makers += [lambda pair: dict(zip("ba", pair, strict=True)), lambda pair: {"a": pair[0], "c": pair[1]}]
     makers += [lambda pair: pair[:1], lambda pair: Row("a", "a")(*pair), lambda pair: Row(*pair)]
-    for values in columns(draws, 1200):
+    for values in columns(draws, 2500):
         make = draws.choice(makers)
         rows = [make(pair) for pair in enumerate(values)]
         if draws.random() < 0.2:

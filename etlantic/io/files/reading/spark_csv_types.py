@@ -49,10 +49,12 @@ class PlainMoments:
     """Notes, as pieces pass, the columns that hold only dates or only times in ISO form. Those need no plan."""
 
     def __init__(self, width: int) -> None:
-        self.columns = {kind: set(range(width) if rewrites.are_on() else ()) for kind in (t.Date, t.Naive)}
+        self.columns = {kind: set(range(width) if rewrites.are_on() else ()) for kind in (t.Date, t.Naive, t.Zoned)}
+        self.rows = 0
 
     def watching(self, pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
         for piece in pieces:
+            self.rows += len(piece)
             for kind, positions in self.columns.items():
                 pattern = plain_pattern(kind) or ""
                 fits = forms.matcher(pattern)
