@@ -273,6 +273,54 @@ def test_sparks_json_reads_the_same_both_ways(seed, tmp_path, monkeypatch):
     require_same_in_a_session(lambda read: read.json(str(path), **options), monkeypatch)
 
 
+def lines_with_maps(draw):
+    """The type of the values, and records whose maps mostly have a few keys in one order."""
+    kind, usual = draw.choice([("int", "7"), ("string", '"é\\n"'), ("array<double>", "[1.5, null]"), ("float", "0.1")])
+    oddness = draw.choice([0, 0.02, 0.1])
+
+    def line():
+        keys = [key for key in ("b", "a", "A", "é .", "") if draw.random() < 0.8]
+        if draw.random() < oddness:
+            keys = draw.choices([*keys, "late", "\\u0062"], k=3)
+        values = [draw.choice([*ODD_VALUES, "null"]) if draw.random() < oddness else usual for _ in keys]
+        comma = draw.choice([",", " , "]) if draw.random() >= oddness else draw.choice([" ", ",,"])
+        members = comma.join(f'"{key}": {value}' for key, value in zip(keys, values, strict=True))
+        whole = f"{{{members}{',' * (draw.random() < oddness / 4)}}}"
+        return f'{{"n": 1, "m": {draw.choice([whole] * 8 + ["null", "{}"])}}}' if draw.random() < 0.95 else '{"n": 2}'
+
+    return kind, "\n".join(line() for _ in range(80))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("is_sparks", [True, False])
+def test_a_map_in_a_json_file_reads_the_same_both_ways(seed, is_sparks, tmp_path, monkeypatch):
+    kind, text = lines_with_maps(random.Random(seed))
+    path, schema = saved(tmp_path, "in.jsonl", text), f"n int, m map<string,{kind}>"
+    monkeypatch.setattr(encoding, "BLOCK_BYTES", 1500 if seed % 2 else 10**6)
+    if is_sparks:
+        monkeypatch.setattr(spark_json, "FIRST_LINES", 3)
+        require_same_in_a_session(lambda read: read.json(str(path), f"{schema}, _corrupt_record string"), monkeypatch)
+    else:
+        require_same_both_ways(path, schema, monkeypatch)
+
+
+def test_a_map_with_few_keys_is_not_read_in_python(tmp_path, monkeypatch):
+    calls = counted(monkeypatch, spark_json.SparkJsonFiles, "_rows")
+    path = saved(tmp_path, "in.json", '{"m": {"b": 1, "a": 2}}\n{"m": {"a": 3}}\n' * 300 + '{"m": {"a": 4, "b": null}}')
+    found = SparkSession(engine="duckdb").read.json(str(path), "m map<string,int>").toArrow()["m"].to_pylist()
+    assert found == [[("b", 1), ("a", 2)], [("a", 3)]] * 300 + [[("a", 4), ("b", None)]]
+    assert len(calls) == 1
+
+
+def test_a_long_file_is_inferred_from_all_its_rows(tmp_path):
+    rows = "31.01.2024,31.01.2024,a1,,2024-01-31T10:00:00Z\n" * 10_001 + "01.02.2024,30.02.2024,a2,01.02.2024,\n"
+    reader = SparkSession(engine="duckdb").read.option("inferSchema", True)
+    path = str(saved(tmp_path, "in.csv", rows))
+    assert [kind for _, kind in reader.csv(path).dtypes] == [*["string"] * 4, "timestamp"]
+    found = reader.csv(path, dateFormat="dd.MM.yyyy").dtypes
+    assert [kind for _, kind in found] == ["date", "string", "string", "date", "timestamp"]
+
+
 def counted(monkeypatch, owner, name):
     calls, original = [], getattr(owner, name)
     monkeypatch.setattr(owner, name, lambda *given: calls.append(1) or original(*given))

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import attrs
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.json
 
 from etlantic.io.files.reading.json_pattern import STRING
@@ -24,6 +26,8 @@ _SCALAR = rf"{STRING}|true|false|-?(?:0|[1-9]\d{{0,29}})(?:\.\d+)?(?:[eE][-+]?\d
 _BARE_KEY = re.compile(r'(?!\$dtcs\Z)[^"\\\x00-\x1f\ud800-\udfff]*')
 # Each level of nesting doubles a pattern.
 _LONGEST = 200_000
+# Each row of a map takes room for every key while it is read.
+_MOST_MAP_KEYS = 100
 
 
 class _NoShape(Exception):
@@ -52,7 +56,7 @@ class Shapes:
 
     def reading(self, wanted: t.Struct, seen: t.Struct) -> Shape | None:
         try:
-            return self._read(wanted, seen)
+            return self._read(wanted, seen, is_record=True)
         except _NoShape:
             return None
 
@@ -68,11 +72,26 @@ class Shapes:
             raise _NoShape
         return [key for (key,) in found]
 
-    def _read(self, wanted: t.DataType, seen: t.DataType) -> Shape:
+    def _column(self, wanted: t.DataType, seen: t.DataType) -> Shape:
+        """Arrow reads no maps, so one with few keys is read as a struct: in one order of keys, and without nulls."""
+        if not isinstance(wanted, t.Map):
+            return self._read(wanted, seen)
+        known = dict(seen.fields) if isinstance(seen, t.Struct) else {}
+        read = {key: self._read(wanted.value, of) for key, of in known.items() if _BARE_KEY.fullmatch(key)}
+        if wanted.key is not t.String or wanted.value is t.Null or not 0 < len(read) <= _MOST_MAP_KEYS:
+            raise _NoShape
+        space = self.space
+        members = [f'"{re.escape(key)}"{space}:{space}(?:{shape.pattern}){space}' for key, shape in read.items()]
+        # Arrow refuses a comma that is missing or left over.
+        pattern = "".join(f"(?:{member}(?:,{space})?)?" for member in members)
+        return Shape(rf"\{{{space}{pattern}\}}", pa.struct([(key, shape.stored) for key, shape in read.items()]))
+
+    def _read(self, wanted: t.DataType, seen: t.DataType, *, is_record: bool = False) -> Shape:
         if isinstance(wanted, t.Struct) and wanted.fields:
             known = dict(seen.fields) if isinstance(seen, t.Struct) else {}
             keys = self._keys_for(wanted.names, list(known))
-            read = {key: self._read(of, known.get(key, t.Null)) for key, of in zip(keys, wanted.children, strict=True)}
+            member = self._column if is_record else self._read
+            read = {key: member(of, known.get(key, t.Null)) for key, of in zip(keys, wanted.children, strict=True)}
             known |= {} if self.folds_keys else dict.fromkeys(read, t.Null)
             members = ((key, read[key].pattern if key in read else self._unread(of)) for key, of in known.items())
             return Shape(self._object(members), pa.struct([(key, shape.stored) for key, shape in read.items()]))
@@ -137,7 +156,23 @@ def typed(stored: pa.Array, wanted: t.DataType) -> pa.Array:
     arrow = to_arrow_type(wanted)
     if stored.type == arrow:
         return stored
+    if isinstance(wanted, t.Map):
+        return _as_map(stored, wanted)
     return retyped(retyped(stored, _renamed(stored.type, wanted), pa.Array.view), arrow, pa.Array.cast)
+
+
+def _as_map(stored: pa.StructArray, wanted: t.Map) -> pa.Array:
+    """The entries of each row are its members that are not null."""
+    members, rows = [typed(member, wanted.value) for member in stored.flatten()], len(stored)
+    places = pc.indices_nonzero(pa.concat_arrays([member.is_valid() for member in members])).cast(pa.int64())
+    key_of = pc.divide(places, max(rows, 1))
+    # The sort is stable, so each row's keys stay in order.
+    order = pc.sort_indices(pc.subtract(places, pc.multiply(key_of, rows)))
+    keys = pa.array(stored.type.names, pa.string()).take(key_of.take(order))
+    counts = reduce(pc.add, (member.is_valid().cast(pa.int32()) for member in members))
+    ends = pa.concat_arrays([pa.array([0], pa.int32()), pc.cumulative_sum(counts)])
+    values = pa.concat_arrays(members).take(places.take(order))
+    return pa.MapArray.from_arrays(ends, keys, values, to_arrow_type(wanted), mask=stored.is_null())
 
 
 def _renamed(stored: pa.DataType, wanted: t.DataType) -> pa.DataType:
