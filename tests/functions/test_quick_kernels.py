@@ -80,6 +80,34 @@ def test_a_time_of_fixed_width_is_read_only_in_that_spelling(engine, pattern):
     }
 
 
+@pytest.mark.parametrize("places", [0, 1, 2, 6, 12])
+def test_a_double_is_laid_out_alike_near_a_tie_and_far_from_one(name, places):
+    draw, unit = random.Random(places), decimal.Decimal(10) ** -places
+    values = [draw.choice([1, -1]) * 10 ** (draw.uniform(-2, 14) - places) for _ in range(1500)]
+    ends = ("5", "499", "4989", "501", "5011", "")
+    values += [
+        float(f"{draw.randrange(1, 10 ** draw.randint(1, 12))}.{draw.choice(ends)}e-{places}") for _ in range(1500)
+    ]
+    frame = et.frame(pa.table({"x": [*values, 0.0, -0.0]}), engine=name)
+    for x, *found in frame.select("x", F.format_number("x", places), F.format_string(f"%.{places}f", "x")).collect():
+        # The one rounds the double's exact value, and the other its shortest digits.
+        exact = decimal.Decimal(x).quantize(unit, decimal.ROUND_HALF_EVEN)
+        printed = decimal.Decimal(repr(x)).quantize(unit, decimal.ROUND_HALF_UP)
+        assert found == [f"{exact:,f}", f"{printed:f}"], x
+
+
+@pytest.mark.parametrize(("precision", "scale"), [(38, 18), (38, 0), (38, 38), (5, 5), (12, 2)])
+def test_a_decimal_is_laid_out_with_ties_to_even(name, precision, scale):
+    draw, exact = random.Random(scale), decimal.Context(prec=80, rounding=decimal.ROUND_HALF_EVEN)
+    most = 10**precision - 1
+    units = [most, -most, 0, 1, -1, *(draw.randint(-most, most) // 10 ** draw.randrange(precision) for _ in range(200))]
+    units += [5 * (2 * draw.randrange(9) + 1) * 10**zeros for zeros in range(precision - 2)]
+    values = pa.array([decimal.Decimal(each).scaleb(-scale, exact) for each in units], pa.decimal128(precision, scale))
+    frame, every_places = et.frame(pa.table({"x": values}), engine=name), (0, 1, 2, 4)
+    for x, *found in frame.select("x", *(F.format_number("x", places) for places in every_places)).collect():
+        assert found == [f"{exact.quantize(x, decimal.Decimal(10) ** -places):,f}" for places in every_places]
+
+
 def test_columns_that_get_the_same_call_keep_their_own_types_and_failures(name):
     numbers = et.frame([(1, 2, 127, 3)], "a tinyint, b tinyint, c tinyint, d bigint", engine=name)
     doubled = numbers.select(*((F.col(each) * 2).alias(each) for each in "abcd"))

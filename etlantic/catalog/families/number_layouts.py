@@ -5,9 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-import attrs
-
-from etlantic.catalog.families._numerals import Numeral, around_point, grouped
+from etlantic.catalog.families._numerals import (
+    Numeral,
+    around_point,
+    exact_units,
+    float_units,
+    grouped,
+    is_finite,
+    is_nan,
+    is_negative,
+)
 from etlantic.catalog.families._searching import concat, has, same
 from etlantic.catalog.families._text import either, known_number, known_text, part, reading_pattern
 from etlantic.catalog.nested_terms import unchecked, unless_null
@@ -66,17 +73,19 @@ def _beyond_tie(value: Expr, places: int, kept: Expr) -> Expr:
 def _tie_goes_up(value: Expr, places: int, kept: Expr) -> Expr:
     """Ties go to the even digit. A double is only a tie if its shortest digits are its exact value."""
     is_odd = has(kept, r"[13579]\z")
-    if value.type.kind != "float":
-        return is_odd
     beyond = _beyond_tie(value, places, kept)
     # Java 17 never rounds up a lone 5 that it writes with an exponent, as in 5.0E-4.
     is_lone = same(kept, "0") if places >= 3 else FALSE
     return case(is_lone, False, same(beyond, 0.0), is_odd, call("dtcs:gt", beyond, 0.0))
 
 
-def _digits(value: Expr, numeral: Numeral, layout: Layout) -> Expr:
+def _by_digits(places: int, double: Expr) -> Expr:
+    numeral = Numeral.of(double)
+    return numeral.rounded(numeral.point + places, partial(_tie_goes_up, double, places))
+
+
+def _digits(units: Expr, layout: Layout) -> Expr:
     places, least = layout.most_places, layout.least_places
-    units = numeral.rounded(numeral.point + places, partial(_tie_goes_up, value, places))
     whole, fraction = around_point(units, places, layout.least_whole_digits)
     if least < places:
         fraction = concat(part(fraction, 0, least), call("internal:rtrim", part(fraction, least), "0"))
@@ -90,16 +99,17 @@ def _format_number(node: Call) -> Expr:
     value, is_float = node.args[0], node.args[0].type.kind == "float"
     if (layout := _layout(node.args[1])) is None:
         return null(t.String)
-    if layout.is_percentage and is_float:
-        value = unchecked("multiply", value, 100.0)
-    numeral = Numeral.of(value)
-    if layout.is_percentage and not is_float:
-        numeral = attrs.evolve(numeral, point=numeral.point + 2)
-    digits = _digits(value, numeral, layout)
+    places = layout.most_places
+    digits: Expr
     if is_float:
-        digits = case(call("dtcs:ends_with", numeral.text, "Infinity"), "\u221e", digits)
-    written = concat(case(numeral.is_negative, "-", ""), layout.prefix, digits, layout.suffix)
-    return unless_null([value], case(same(numeral.text, "NaN"), "NaN", written) if is_float else written)
+        value = unchecked("multiply", value, 100.0) if layout.is_percentage else value
+        digits = case(
+            is_finite(value), _digits(float_units(value, places, partial(_by_digits, places)), layout), "\u221e"
+        )
+    else:
+        digits = _digits(exact_units(value, places + 2 * layout.is_percentage), layout)
+    written = concat(case(is_negative(value), "-", ""), layout.prefix, digits, layout.suffix)
+    return unless_null([value], case(is_nan(value), "NaN", written) if is_float else written)
 
 
 def _is_nullable(args: Sequence[Expr]) -> bool:

@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
-from etlantic.catalog.families._numerals import Numeral, around_point, grouped
+from etlantic.catalog.families._numerals import (
+    Numeral,
+    around_point,
+    float_units,
+    grouped,
+    is_finite,
+    is_nan,
+    is_negative,
+)
 from etlantic.catalog.families._searching import (
     ASTRAL,
     captured,
     character,
     concat,
     copies,
-    has,
     same,
     substituted,
     zero_padded,
@@ -75,10 +83,10 @@ def _as_text(value: Expr) -> Expr:
     return small_decimal(text, value.type.scale) if isinstance(value.type, t.Decimal) and value.type.scale > 6 else text
 
 
-def _signed(slot: Slot, is_negative: Expr, digits: Expr, zeros_fit: Expr | None = None) -> Expr:
+def _signed(slot: Slot, has_minus: Expr, digits: Expr, zeros_fit: Expr | None = None) -> Expr:
     positive = next((flag for flag in "+ " if flag in slot.flags), "")
-    before = case(is_negative, "(" if "(" in slot.flags else "-", positive)
-    after = case(is_negative, ")", "") if "(" in slot.flags else ""
+    before = case(has_minus, "(" if "(" in slot.flags else "-", positive)
+    after = case(has_minus, ")", "") if "(" in slot.flags else ""
     if "0" not in slot.flags:
         return concat(before, digits, after)
     zeros = copies("0", minus(slot.width, length(concat(before, digits, after))))
@@ -104,10 +112,16 @@ def _pointed(slot: Slot, whole: Expr, fraction: Expr) -> Expr:
     return concat(grouped(whole) if "," in slot.flags else whole, point, fraction)
 
 
-def _finite(slot: Slot, numeral: Numeral) -> Expr:
+def _by_digits(places: int, double: Expr) -> Expr:
+    numeral = Numeral.of(double)
+    return numeral.rounded(numeral.point + places)
+
+
+def _finite(slot: Slot, double: Expr) -> Expr:
     precision = 6 if slot.precision is None else slot.precision
     if slot.conversion == "f":
-        return _pointed(slot, *around_point(numeral.rounded(numeral.point + precision), precision))
+        return _pointed(slot, *around_point(float_units(double, precision, partial(_by_digits, precision)), precision))
+    numeral = Numeral.of(double)
     count = precision + 1 if slot.conversion == "e" else max(precision, 1)
     rounded = zero_padded(numeral.rounded(Ticks(count)), count)
     digits, exponent = part(rounded, 0, count), numeral.point + Ticks(length(rounded)) - (count + 1)
@@ -121,10 +135,9 @@ def _finite(slot: Slot, numeral: Numeral) -> Expr:
 
 
 def _real(slot: Slot, value: Expr) -> Expr:
-    numeral = Numeral.of(cast(value, t.Float64))
-    is_finite = has(numeral.text, "[0-9]")
-    written = _signed(slot, numeral.is_negative, case(is_finite, _finite(slot, numeral), "Infinity"), is_finite)
-    return case(same(numeral.text, "NaN"), "NaN", written)
+    double = cast(value, t.Float64)
+    digits = case(is_finite(double), _finite(slot, double), "Infinity")
+    return case(is_nan(double), "NaN", _signed(slot, is_negative(double), digits, is_finite(double)))
 
 
 def _converted(slot: Slot, value: Expr) -> Expr:
