@@ -88,14 +88,15 @@ def constant(value: Any, ours: t.DataType) -> pl.Expr:
     if isinstance(ours, t.List) and ours.element.kind in _LISTED:
         # Polars would copy the form below into every row before it looks an element up.
         return pl.lit(list(value), dtype(ours))
+    return pl.lit(nested_series([value], ours)).first()
+
+
+def nested_series(values: Sequence[Any], ours: t.DataType) -> pl.Series:
+    """By way of Arrow, as Polars guesses at the types inside a nested value."""
     import pyarrow as pa
 
-    # `lit` guesses at the types inside a nested value.
-    return pl.lit(
-        pl.Series(pa.array([value], conversions.to_arrow_type(t.stored_type(t.with_leaves(ours, unlabelled))))).cast(
-            dtype(ours)
-        )
-    ).first()
+    arrow = conversions.to_arrow_type(t.stored_type(t.with_leaves(ours, unlabelled)))
+    return pl.Series(pa.array(values, arrow)).cast(dtype(ours))
 
 
 def plain_types(theirs: Sequence[pl.DataType]) -> list[t.DataType] | None:

@@ -14,6 +14,8 @@ from etlantic.ir.expressions import CAN_FAIL, Call, Expr, Literal, transform
 from etlantic.types import model as t
 from etlantic.types.values import Misfit, conform
 
+# Python compares the values of these kinds as Spark does.
+PLAIN_KEYS = ("string", "integer", "decimal", "date", "boolean")
 _DATE = "([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})(?:[ T].*)?"
 _DECIMAL = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)"
 _NUMERALS = {"integer": "[+-]?[0-9]+", "decimal": _DECIMAL, "float": f"{_DECIMAL}([eE][+-]?[0-9]+)?"}
@@ -74,6 +76,8 @@ def _converted(value: Any, source: t.DataType, target: t.DataType) -> Any:
         return value
     if isinstance(source, t.List) and isinstance(target, t.List):
         return [_converted(item, source.element, target.element) for item in value]
+    if isinstance(source, t.Map) and isinstance(target, t.Map):
+        return [tuple(map(_converted, entry, source.children, target.children)) for entry in value]
     if target is t.String and source.kind == "integer":
         return str(value)
     if source is t.String:
@@ -113,7 +117,7 @@ def _multiple(node: Call, interval: Any, times: Any) -> Any:
 
 
 CASTS = ("dtcs:cast", "dtcs:try_cast", "etlantic:legacy_cast", "etlantic:wrapping_cast")
-_TAKE_NULLS = ("dtcs:list", "dtcs:coalesce")
+_TAKE_NULLS = ("dtcs:list", "dtcs:map", "dtcs:object", "dtcs:coalesce")
 _RULES: dict[str, Callable[..., Any]] = {
     "dtcs:add": _arithmetic(operator.add),
     "dtcs:subtract": _arithmetic(operator.sub),
@@ -131,6 +135,9 @@ _RULES: dict[str, Callable[..., Any]] = {
     ),
     "dtcs:date_add": _days_later,
     "dtcs:list": lambda node, *items: list(items),
+    "dtcs:map": lambda node, *parts: list(zip(parts[::2], parts[1::2], strict=True)),
+    "dtcs:object": lambda node, *parts: parts[1::2],
+    "etlantic:map_from_arrays": lambda node, keys, values: list(zip(keys, values, strict=True)),
     "dtcs:coalesce": lambda node, *values: next((value for value in values if value is not None), None),
     "dtcs:concat": lambda node, *parts: "".join(parts),
     "dtcs:lower": _ascii(str.lower),

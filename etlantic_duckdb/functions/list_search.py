@@ -1,15 +1,19 @@
 from __future__ import annotations
 
-from etlantic.backend import Lowering, fill, shared
+from etlantic.backend import Lowering, Rewrite, fill, shared, terms
 
 _ASCENDING, _DESCENDING = "list_sort({0}, 'ASC', 'NULLS FIRST')", "list_sort({0}, 'DESC', 'NULLS LAST')"
 
 LOWERINGS: dict[str, Lowering] = {
     # DuckDB would turn list_contains of a constant list into a join, which loses the order of the rows.
-    "dtcs:list_contains": "CASE WHEN {1} IS NOT NULL AND {0} IS NOT NULL THEN list_position({0}, {1}) IS NOT NULL END",
+    "dtcs:list_contains": Rewrite(
+        terms.in_constant_list,
+        "CASE WHEN {1} IS NOT NULL AND {0} IS NOT NULL THEN list_position({0}, {1}) IS NOT NULL END",
+    ),
     # `list_position` finds a null, and gives null for "absent".
-    "etlantic:array_position": (
-        "CASE WHEN {0} IS NOT NULL AND {1} IS NOT NULL THEN CAST(coalesce(list_position({0}, {1}), 0) AS BIGINT) END"
+    "etlantic:array_position": Rewrite(
+        terms.in_constant_list,
+        "CASE WHEN {0} IS NOT NULL AND {1} IS NOT NULL THEN CAST(coalesce(list_position({0}, {1}), 0) AS BIGINT) END",
     ),
     "etlantic:sort_array": lambda op: fill(op, _ASCENDING if op.constant(1) else _DESCENDING),
     "dtcs:list_sort": "list_sort({0}, 'ASC', 'NULLS LAST')",
@@ -19,6 +23,9 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:distinct": "list_filter({0}, lambda item, place: list_position({0}, item) = place)",
     "internal:count_distinct": "CAST(list_unique({0}) AS INTEGER)",
     **shared("dtcs", "list_position"),
-    **shared("etlantic", "array_contains array_remove array_distinct array_union array_except array_intersect"),
-    **shared("etlantic", "arrays_overlap"),
+    **shared("etlantic", "array_contains array_remove array_distinct array_union"),
+    **dict.fromkeys(
+        ("etlantic:array_except", "etlantic:array_intersect", "etlantic:arrays_overlap"),
+        Rewrite(terms.against_constant_list),
+    ),
 }

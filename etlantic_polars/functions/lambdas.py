@@ -46,6 +46,7 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:running": _running,
     "internal:running_wrapped": _running_wrapped,
     "internal:any": direct(lambda flags: flags.list.any(ignore_nulls=False)),
-    **shared("dtcs", "exists forall zip_with map_filter transform_keys transform_values"),
+    **dict.fromkeys(("dtcs:exists", "dtcs:forall"), Rewrite(terms.over_constant_list)),
+    **shared("dtcs", "zip_with map_filter transform_keys transform_values"),
     **shared("etlantic", "array_sort map_zip_with"),
 }

@@ -23,8 +23,8 @@ def _greatest(op: PolarsOp) -> pl.Expr:
 
 
 LOWERINGS: dict[str, Lowering] = {
-    "dtcs:list_contains": _contains,
-    "etlantic:array_position": Rewrite(_position),
+    "dtcs:list_contains": Rewrite(terms.in_constant_list, _contains),
+    "etlantic:array_position": Rewrite(lambda node: terms.in_constant_list(node) or _position(node)),
     "etlantic:sort_array": lambda op: op.args[0].list.sort(
         descending=not op.constant(1), nulls_last=not op.constant(1)
     ),
@@ -38,6 +38,9 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:count_distinct": direct(lambda items: items.list.drop_nulls().list.n_unique().cast(pl.Int32)),
     **shared("internal", "sort_key"),
     **shared("dtcs", "list_position"),
-    **shared("etlantic", "array_contains array_remove array_distinct array_union array_except array_intersect"),
-    **shared("etlantic", "arrays_overlap"),
+    **shared("etlantic", "array_contains array_remove array_distinct array_union"),
+    **dict.fromkeys(
+        ("etlantic:array_except", "etlantic:array_intersect", "etlantic:arrays_overlap"),
+        Rewrite(terms.against_constant_list),
+    ),
 }

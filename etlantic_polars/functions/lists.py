@@ -3,7 +3,7 @@ from __future__ import annotations
 import polars as pl
 
 from etlantic import types as t
-from etlantic.backend import Lowering, shared
+from etlantic.backend import Lowering, Rewrite, ir, shared, terms
 from etlantic_polars.expressions import PolarsOp, direct, repeating
 from etlantic_polars.nested import ITEM, flattened, zipped
 from etlantic_polars.types import dtype
@@ -16,6 +16,14 @@ def _list(op: PolarsOp) -> pl.Expr:
 def _size(op: PolarsOp) -> pl.Expr:
     (collection,) = op.args
     return (collection.map.len() if op.types[0].kind == "map" else collection.list.len()).cast(pl.Int32)
+
+
+def _from_constant(node: ir.Call) -> ir.Expr | None:
+    """`internal:item` leaves a constant list as it is, where other calls would copy it into every row."""
+    items, offset = node.args
+    if not (isinstance(items, ir.Literal) and items.value and offset.traits & ir.READS_ROW):
+        return None
+    return terms.call("internal:item", items, terms.case(terms.call("dtcs:gte", offset, 0), offset))
 
 
 def _get(op: PolarsOp) -> pl.Expr:
@@ -52,7 +60,7 @@ LOWERINGS: dict[str, Lowering] = {
     "dtcs:list": _list,
     "dtcs:list_concat": repeating(_concat),
     "etlantic:size": _size,
-    "etlantic:get": _get,
+    "etlantic:get": Rewrite(_from_constant, _get),
     "etlantic:array_compact": direct(lambda items: items.list.drop_nulls()),
     "etlantic:array_reverse": direct(lambda items: items.list.reverse()),
     "etlantic:arrays_zip": _zip,

@@ -9,7 +9,7 @@ import polars as pl
 from etlantic.backend import Lowering, Rewrite, ir, numbers, shared, terms
 from etlantic_polars.checks import raising
 from etlantic_polars.expressions import PolarsOp, direct, repeating
-from etlantic_polars.types import dtype
+from etlantic_polars.types import dtype, nested_series
 
 _MOST_BRANCHES = 64
 
@@ -49,6 +49,15 @@ def _case_when(op: PolarsOp) -> pl.Expr:
 def _in_constants(op: PolarsOp) -> pl.Expr:
     candidates = pl.Series([op.constant(index) for index in range(1, len(op.args))], dtype=dtype(op.types[0]))
     return op.args[0].is_in(candidates.implode())
+
+
+def _item(op: PolarsOp) -> pl.Expr:
+    items, index = op.args
+    if not (op.is_constant(0) and op.type.is_nested):
+        return items.list.get(index, null_on_oob=True)
+    # A constant list of nested values would be copied into every row.
+    values = nested_series(op.constant(0), op.type)
+    return index.replace_strict(range(len(values)), values, default=None, return_dtype=values.dtype)
 
 
 def _check(op: PolarsOp) -> pl.Expr:
@@ -102,7 +111,7 @@ LOWERINGS: dict[str, Lowering] = {
     "internal:in_constants": _in_constants,
     "dtcs:in": Rewrite(terms.in_one_list),
     "internal:in_list": direct(pl.Expr.is_in),
-    "internal:item": direct(lambda items, index: items.list.get(index, null_on_oob=True)),
+    "internal:item": _item,
     "internal:check": _check,
     # Adding zero would be optimised away.
     "internal:group_key": repeating(lambda x: pl.when(x == 0).then(x.abs()).otherwise(x)),

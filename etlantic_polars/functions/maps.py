@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import polars as pl
 
-from etlantic.backend import Lowering, shared
+from etlantic.backend import Lowering, Rewrite, shared, terms
 from etlantic_polars.expressions import PolarsOp, direct
 from etlantic_polars.nested import zipped
 
@@ -19,11 +19,11 @@ def _contains_key(op: PolarsOp) -> pl.Expr:
 
 LOWERINGS: dict[str, Lowering] = {
     "internal:to_map": _to_map,
-    "internal:map_get": direct(lambda mapping, key: mapping.map.get(key)),
+    "internal:map_get": Rewrite(terms.in_constant_map, direct(lambda mapping, key: mapping.map.get(key))),
     "internal:map_values": direct(lambda mapping: mapping.map.values()),
     "etlantic:map_keys": direct(lambda mapping: mapping.map.keys()),
     "dtcs:map_entries": direct(lambda mapping: mapping.map.entries()),
-    "etlantic:map_contains_key": _contains_key,
+    "etlantic:map_contains_key": Rewrite(terms.in_constant_map, _contains_key),
     **shared("dtcs", "map map_from_entries map_concat map_keys map_values"),
     **shared("etlantic", "map_from_arrays"),
 }

@@ -1,5 +1,11 @@
 """Builders of catalogue calls, for the function of a `Rewrite`."""
 
+from etlantic.backend.toolkit.constant_collections import (
+    against_constant_list,
+    in_constant_list,
+    in_constant_map,
+    over_constant_list,
+)
 from etlantic.backend.toolkit.folds import without_fold
 from etlantic.backend.toolkit.searches import as_search
 from etlantic.catalog.families.logic import in_one_list
@@ -10,16 +16,20 @@ from etlantic.catalog.temporal.rules import constant as constant_argument
 from etlantic.catalog.terms import case, is_null, is_present
 
 __all__ = [
+    "against_constant_list",
     "as_search",
     "call",
     "case",
     "constant_argument",
     "constant_text",
     "each",
+    "in_constant_list",
+    "in_constant_map",
     "in_one_list",
     "is_null",
     "is_present",
     "member",
+    "over_constant_list",
     "rebuilt",
     "struct_of",
     "unless_null",

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from etlantic.catalog.constants import CASTS, folded
+from etlantic.catalog.constants import CASTS, PLAIN_KEYS, folded
 from etlantic.catalog.registry import call
 from etlantic.catalog.temporal.ticks import Ticks
 from etlantic.catalog.terms import null
 from etlantic.compiler.expansion.expander import Expander, Site
 from etlantic.errors import Code, EtlanticError
-from etlantic.ir.expressions import CAN_FAIL, Call, Expr, Literal, is_call
+from etlantic.ir.expressions import CAN_FAIL, READS_ROW, Call, Expr, Literal, is_call
 from etlantic.ir.walk import Recursion
-from etlantic.types.model import Boolean, Float32, String
+from etlantic.types.model import Boolean, DataType, Float32, String
 
 _FEW_CASTS = 8
+_FEW_ITEMS = 8
 # DuckDB takes five seconds and 600 MB to plan this many, and the cost grows with their square.
 _MAX_UNREAD = 300
 
@@ -57,6 +58,29 @@ def _with_candidates_read(expander: Expander, site: Site) -> Recursion[Expr | No
         return None
     result: Expr = yield expander.visit(site.walk, call("dtcs:in", value, *candidates), site.live)
     return result
+
+
+def fold_collections(expander: Expander, site: Site) -> Expr | None:
+    """A map or a long list of constants becomes one constant, which is not built for each row and can be searched."""
+    node = site.node
+    if not (node.type.kind in ("list", "map") and expander.ranges and node.args):
+        return None
+    if is_call(node, "etlantic:map_from_arrays", *CASTS):
+        # An argument may be a column that has become a constant.
+        node = node.with_args(
+            new if type(new) is Literal else old for old, new in zip(node.args, site.args, strict=True)
+        )
+        is_wanted = node.type.kind == "map" or type(node.args[0]) is Literal
+    else:
+        is_wanted = node.function == "dtcs:map" or (node.function == "dtcs:list" and len(node.args) > _FEW_ITEMS)
+    if not is_wanted or node.traits & READS_ROW or not all(map(_is_foldable, node.type.parts())):
+        return None
+    return known if type(known := folded(node)) is Literal else None
+
+
+def _is_foldable(part: DataType) -> bool:
+    # By way of Python's double, a float would be rounded twice.
+    return part != Float32 and (part.kind != "map" or part.children[0].kind in PLAIN_KEYS)
 
 
 def fold_casts(expander: Expander, site: Site) -> Expr | None:

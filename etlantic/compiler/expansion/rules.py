@@ -12,7 +12,13 @@ from etlantic.compiler.expansion.checks import (
 )
 from etlantic.compiler.expansion.decomposing import decompose, decompose_before_arguments, require_literals
 from etlantic.compiler.expansion.expander import Rule
-from etlantic.compiler.expansion.folding import bind_run_zone, fold_casts, fold_constants, read_candidates
+from etlantic.compiler.expansion.folding import (
+    bind_run_zone,
+    fold_casts,
+    fold_collections,
+    fold_constants,
+    read_candidates,
+)
 from etlantic.compiler.expansion.narrowing import compare_without_widening, drop_idle_checks, narrow_decimals
 
 CALL_RULES: tuple[Rule, ...] = (
@@ -22,6 +28,7 @@ CALL_RULES: tuple[Rule, ...] = (
     read_candidates,
     decompose_before_arguments,
     expand_arguments,
+    fold_collections,
     fold_casts,
     fold_constants,
     guard_explicit_failure,
