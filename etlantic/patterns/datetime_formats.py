@@ -130,7 +130,7 @@ _SPARK_HINTS = {
     "Y": "Write 'yyyy' for the year.",
     "w": "Use F.weekofyear for the week.",
     "u": "Use F.weekday for the day of the week as a number.",
-    "z": "Zone abbreviations differ between Java releases; write 'XXX' for the offset or 'VV' for the zone's name.",
+    "z": "Zone abbreviations differ between Java releases; use 'XXX' for the offset. 'VV' writes the zone's name.",
 }
 _DTCS_FIELDS = {"m": "month", "d": "day", "H": "hour", "M": "minute", "S": "second"}
 

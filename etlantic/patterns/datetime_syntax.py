@@ -61,7 +61,9 @@ def syntax_of(tokens: Format) -> Syntax:
 def check_no_repeats(fields: list[str]) -> None:
     for same in (*_SAME_INFORMATION, *((field,) for field in fields)):
         if sum(field in same for field in fields) > 1:
-            raise bad_format(f"it gives the {same[-1].split('_')[0]} twice. Mind 'MM' and 'mm'.")
+            is_mix_up = same[0] in ("month", "minute")
+            advice = "Mind 'MM' and 'mm'." if is_mix_up else "Try one format after another with F.coalesce."
+            raise bad_format(f"it gives the {same[0].replace('_', ' ')} twice. {advice}")
 
 
 def _regex(token: Token) -> str:

@@ -273,6 +273,36 @@ def test_sparks_json_reads_the_same_both_ways(seed, tmp_path, monkeypatch):
     require_same_in_a_session(lambda read: read.json(str(path), **options), monkeypatch)
 
 
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_sparks_json_reads_a_number_as_text_the_same_both_ways(seed, tmp_path, monkeypatch):
+    draw = random.Random(seed)
+
+    def fraction():
+        return f"{draw.uniform(-1, 1) * 10 ** draw.randint(-5, 9):.{draw.randint(1, 17)}f}"
+
+    def whole():
+        return str(draw.randrange(-9, 10 ** draw.randint(1, 20)))
+
+    def value(spell):
+        return draw.choice([*ODD_VALUES, "null", "0", "-0.0"]) if draw.random() < seed % 3 * 0.02 else spell()
+
+    def line():
+        x, y, z = (value(spell) for spell in (whole, draw.choice([fraction, fraction, whole]), lambda: "false"))
+        return f'{{"x": {x}, "y": {y}, "z": {z}, "inner": {{"x": [{y}]}}, "m": {{"x": {x}, "y": {y}, "s": "a"}}}}'
+
+    path = saved(tmp_path, "in.json", "\n".join(line() for _ in range(400)))
+    schema = "x string, y string, z string, inner struct<x:array<string>>, m map<string,string>"
+    monkeypatch.setattr(spark_json, "FIRST_LINES", 5)
+    require_same_in_a_session(lambda read: read.json(str(path), schema), monkeypatch)
+
+
+def test_numbers_that_are_wanted_as_text_are_not_read_in_python(tmp_path, monkeypatch):
+    calls = counted(monkeypatch, spark_json.SparkJsonFiles, "_rows")
+    path = saved(tmp_path, "in.json", '{"n": -12, "x": 0.25, "b": true}\n{"n": 0, "x": 3, "b": false}\n' * 200)
+    found = SparkSession(engine="duckdb").read.json(str(path), "n string, x string, b string").collect()
+    assert (found, calls) == ([("-12", "0.25", "true"), ("0", "3", "false")] * 200, [])
+
+
 def lines_with_maps(draw):
     """The type of the values, and records whose maps mostly have a few keys in one order."""
     kind, usual = draw.choice([("int", "7"), ("string", '"é\\n"'), ("array<double>", "[1.5, null]"), ("float", "0.1")])

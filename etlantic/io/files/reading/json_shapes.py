@@ -24,6 +24,12 @@ from etlantic.types.arrow import retyped, to_arrow_type
 SPACE, SPACE_IN_A_LINE = r"[ \t\r\n]*", r"[ \t]*"
 _SCALAR = rf"{STRING}|true|false|-?(?:0|[1-9]\d{{0,29}})(?:\.\d+)?(?:[eE][-+]?\d\d?)?"
 _BARE_KEY = re.compile(r'(?!\$dtcs\Z)[^"\\\x00-\x1f\ud800-\udfff]*')
+# The values that Arrow's cast to text spells just as they were written. A double keeps 15 digits.
+_SPELLED_AGAIN: dict[t.DataType, str] = {
+    t.Boolean: "true|false",
+    t.Int64: r"0|-?[1-9]\d{0,17}",
+    t.Float64: r"0|-?[1-9]\d{0,6}(?:\.\d{0,7}[1-9])?|-?0\.0{0,2}[1-9](?:\d{0,13}[1-9])?",
+}
 # Each level of nesting doubles a pattern.
 _LONGEST = 200_000
 # Each row of a map takes room for every key while it is read.
@@ -46,6 +52,8 @@ class Shapes:
     # Whether a key that differs from a wanted name only in case or spacing stands for it. Then a record may have only
     # keys that were seen, so that whatever is to be said about a new one still is.
     folds_keys: bool = True
+    # Whether a number or a boolean is read as its text where a string is wanted.
+    spells_scalars: bool = False
 
     def inferring(self, seen: t.Struct) -> str | None:
         """The pattern of the records that add nothing to the types that were `seen`."""
@@ -98,6 +106,8 @@ class Shapes:
         if isinstance(wanted, t.List):
             item = self._read(wanted.element, seen.element if isinstance(seen, t.List) else t.Null)
             return Shape(self._listed(r"\[", f"(?:{item.pattern}|null)", r"\]"), pa.list_(item.stored))
+        if wanted is t.String and self.spells_scalars and seen in _SPELLED_AGAIN:
+            return Shape(_SPELLED_AGAIN[seen], to_arrow_type(seen))
         if fixed := {"string": STRING, "boolean": "true|false", "null": "null"}.get(wanted.kind):
             return Shape(fixed, to_arrow_type(wanted))
         if (plain := plain_pattern(wanted)) is None:

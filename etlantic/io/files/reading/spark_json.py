@@ -48,8 +48,13 @@ _TOKEN = re.compile(
 # Among the misfits of a record, it says that an object or array was read as a string.
 _NEEDS_TEXT = object()
 _ANY_ESCAPE = "allowBackslashEscapingAnyCharacter"
-_SHAPES = Shapes(SPACE_IN_A_LINE, folds_keys=False)
-_SHAPES_ALONE = inference.Typing(lambda _: t.String, lambda _: t.String, is_ours=False)
+_SHAPES = Shapes(SPACE_IN_A_LINE, folds_keys=False, spells_scalars=True)
+_SCALARS: dict[type, t.DataType] = {bool: t.Boolean, int: t.Int64, JsonFraction: t.Float64}
+_SHAPES_ALONE = inference.Typing(
+    lambda value: _SCALARS.get(type(value), t.String),
+    lambda kinds: t.Float64 if all(kind.is_numeric for kind in kinds) else t.String,
+    is_ours=False,
+)
 # So many lines of each block show what its others are likely to hold.
 FIRST_LINES = 200
 
