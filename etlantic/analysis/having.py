@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import attrs
 
 from etlantic.analysis import syntax as s
+from etlantic.analysis.hidden_keys import carry
 from etlantic.analysis.scope import Scope
-from etlantic.analysis.visible_columns import carry
 from etlantic.errors import EtlanticError
 from etlantic.ir import relations as r
 from etlantic.ir.expressions import AGGREGATES, Call, Expr, subexpressions, substitute

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from etlantic.analysis import relations
 from etlantic.analysis import syntax as s
 from etlantic.analysis.dialect import Dialect
+from etlantic.analysis.hidden_keys import showing
 from etlantic.analysis.scope import Scope
 from etlantic.catalog.terms import all_of
 from etlantic.errors import Code, EtlanticError, suggest
@@ -69,7 +70,16 @@ def join_on_condition(
     left, right = relations.separate(left, right)
     if condition is None:
         return relations.join(left, right, kind, None)
-    return relations.join(left, right, kind, _JoinScope(left, right, dialect).bind(condition))
+    scope = _JoinScope(left, right, dialect)
+    predicate, both = scope.bind(condition), scope.relation
+    if not isinstance(both, r.Project):
+        return relations.join(left, right, kind, predicate)
+    # The condition names a key that a join on names hid.
+    while isinstance(both, r.Project):
+        both = both.input
+    joined = relations.join(both.inputs[0], both.inputs[1], kind, predicate)
+    shown = {field.id for side in (left, right) for field in side.schema}
+    return showing([field for field in joined.schema if field.id in shown], joined)
 
 
 class _JoinScope(Scope):

@@ -44,7 +44,7 @@ def project(relation: r.Relation, columns: Sequence[r.Assignment], *, merges_key
         attrs.evolve(field, nullable=value.nullable) if given.traits & SUBQUERIES else field
         for (field, given), value in zip(columns, values, strict=True)
     )
-    return r.Project(_distinct_ids(fields), relation, tuple(values), merges_keys)
+    return r.Project(_distinct_ids(fields), relation, tuple(values), len(values) if merges_keys else None)
 
 
 def _hoisted(relation: r.Relation, values: Sequence[Expr]) -> tuple[r.Relation, list[Expr]]:

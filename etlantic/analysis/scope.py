@@ -384,11 +384,9 @@ class Scope(VisibleColumns):
             fields = [field for field in self._visible if self._qualifies(field, name_parts(prefix)[0])]
         else:
             fields = [field for field in self._visible if not field.is_hidden]
-        if prefix and isinstance(self.relation, r.Project) and self.relation.merges_keys:
+        if prefix and (fields or not self.find(name_parts(prefix)[0])):
             # A join on names shows each key once, but a side's star still has its own.
-            shown = {field.id for field in self._visible}
-            keys = (field for field in self.relation.input.schema if field.id not in shown)
-            fields[:0] = (key for key in keys if self._qualifies(key, name_parts(prefix)[0]))
+            fields[:0] = (key for key in self.hidden_keys if self._qualifies(key, name_parts(prefix)[0]))
         if not prefix or (fields and len(name_parts(prefix)) == 1):
             return [s.Bound(field.id, field.name) for field in fields]
         if self._enclosing and len(name_parts(prefix)) == 1 and not self.find(name_parts(prefix)[0]):

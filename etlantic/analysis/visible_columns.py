@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
-
-import attrs
+from functools import cached_property, partial
 
 from etlantic.analysis import syntax as s
 from etlantic.analysis.dialect import Dialect
 from etlantic.analysis.file_columns import METADATA, read_below
+from etlantic.analysis.hidden_keys import PASSES_COLUMNS, carry, hidden_keys, widenable, with_hidden_key
 from etlantic.analysis.naming import name_parts
 from etlantic.analysis.self_joins import left_side_only
 from etlantic.errors import Advice, Code, EtlanticError, suggest
@@ -18,7 +17,6 @@ from etlantic.ir.expressions import FieldRef
 from etlantic.ir.schema import Field, Schema
 
 Matcher = Callable[[Schema], list[Field]]
-_PASSES_COLUMNS = (r.Filter, r.Sort, r.Limit, r.Project, r.WithColumns, r.Drop, r.Window, r.Deduplicate)
 
 
 class VisibleColumns:
@@ -30,7 +28,7 @@ class VisibleColumns:
 
     def __init__(self, relation: r.Relation, dialect: Dialect, *, reach: bool = False) -> None:
         self.relation, self.dialect, self._reach = relation, dialect, reach
-        self._visible = relation.schema
+        self._given, self._visible = relation, relation.schema
 
     def find(self, name: str, schema: Schema | None = None, *, hidden: bool = False) -> list[Field]:
         """The fields called exactly `name`, under the dialect's rule for case."""
@@ -128,19 +126,26 @@ class VisibleColumns:
 
     def _search_earlier(self, matcher: Matcher, node: s.Syntax) -> list[Field]:
         reach = self._reach and (self.dialect.reaches_dropped_columns or isinstance(node, s.Bound))
+        if reach and (fields := self._search_dropped(matcher)):
+            return fields
+        if isinstance(node, s.Name) and "." not in node.text:
+            return []
+        if len(fields := matcher(self.hidden_keys)) != 1:
+            return fields
+        self.relation = with_hidden_key(self.relation, fields[0])
+        return [field for field in self.relation.schema if field.id is fields[0].id]
+
+    @cached_property
+    def hidden_keys(self) -> Schema:
+        return Schema(hidden_keys(self._given))
+
+    def _search_dropped(self, matcher: Matcher) -> list[Field]:
         passed: list[r.Unary] = []
-        widen = _widenable if reach and self.dialect.reaches_dropped_columns else lambda step: step
+        widen = widenable if self.dialect.reaches_dropped_columns else lambda step: step
         step = self.relation
-        while isinstance(step := widen(step), _PASSES_COLUMNS):
+        while isinstance(step := widen(step), PASSES_COLUMNS):
             passed.append(step)
-            fields = matcher(step.input.schema) if reach else []
-            if not reach and isinstance(step, r.Project):
-                if not step.merges_keys or (isinstance(node, s.Name) and "." not in node.text):
-                    break
-                # A hidden key that an earlier step reached stands behind the shown key of its name.
-                shown = {step.schema[name].id for name in step.schema.names}
-                fields = [field for field in matcher(step.input.schema) if field.id not in shown]
-            if len(fields) == 1:
+            if len(fields := matcher(step.input.schema)) == 1:
                 self.relation = carry(fields, passed, step.input)
             if fields:
                 return fields
@@ -174,24 +179,3 @@ def _identity(relation: r.Relation, field: Field) -> object:
             if output.id is field.id and isinstance(value, FieldRef):
                 return value.id
     return field.id
-
-
-def _widenable(step: r.Relation) -> r.Relation:
-    """A rename or a `distinct` as the equal step that can carry one more column."""
-    if isinstance(step, r.Distinct):
-        return r.Deduplicate(step.schema, step.input, tuple(field.ref for field in step.schema))
-    if isinstance(step, r.Relabel) and step.schema.names != step.input.schema.names:
-        return r.Project(step.schema, step.input, tuple(field.ref for field in step.input.schema))
-    return step
-
-
-def carry(fields: Sequence[Field], passed: Sequence[r.Unary], relation: r.Relation) -> r.Relation:
-    """The steps in `passed`, outermost first, rebuilt on `relation` so that each keeps `fields`."""
-    for step in reversed(passed):
-        kept = {field.id for field in step.schema}
-        added = [field for field in fields if field.id not in kept]
-        changes: dict[str, object] = {"input": relation, "schema": Schema([*step.schema, *added])}
-        if isinstance(step, r.Project):
-            changes["values"] = (*step.values, *(field.ref for field in added))
-        relation = attrs.evolve(step, **changes)  # type: ignore[arg-type]
-    return relation

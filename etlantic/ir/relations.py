@@ -122,8 +122,8 @@ class Project(Unary):
 
     action: ClassVar[str] = "dtcs:project"
     values: tuple[Expr, ...]
-    # Set on the projection of a join on names, below which each side's own key can still be named.
-    merges_keys: bool = False
+    # After a join on names: how many columns it shows. The input's others are its hidden keys.
+    shown: int | None = None
 
     @property
     def expressions(self) -> tuple[Expr, ...]:
