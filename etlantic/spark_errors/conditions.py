@@ -169,6 +169,7 @@ CONDITIONS: dict[Code, list[tuple[str, type[c.PySparkException], str | None]]] =
         ("no such file|no data file is there", _ANALYSIS, "PATH_NOT_FOUND"),
     ],
     Code.OVERFLOW: [
+        (": dtcs:sum decimal", _ARITHMETIC, "ARITHMETIC_OVERFLOW"),
         (r": \S+ decimal", _ARITHMETIC, "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION"),
         # A sum is computed in a wider type, and then cast.
         (r"/sum\b.*: dtcs:cast ", _ARITHMETIC, "ARITHMETIC_OVERFLOW"),
