@@ -42,6 +42,8 @@ def _fold(node: Expr) -> Expr:
         return node
     if None in values and node.function not in _TAKE_NULLS:
         return Literal(None, node.type)
+    if node.type.kind == "map" and node.type.children[0].kind not in PLAIN_KEYS:
+        return node
     try:
         return Literal(conform(_RULES[node.function](node, *values), node.type), node.type)
     except (ArithmeticError, ValueError, Misfit):

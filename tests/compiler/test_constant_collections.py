@@ -103,6 +103,12 @@ def test_a_constant_map_with_a_bad_key_still_fails(name):
         assert caught.value.code == et.errors.Code.BAD_MAP_KEY
 
 
+def test_a_constant_key_of_minus_zero_becomes_zero(name):
+    keys = F.map_keys(F.create_map(F.lit(-0.0), F.lit(1)))
+    frame = et.frame([(1,)], "key int", engine=name).filter(keys[0].cast("string") == "0.0")
+    assert repr(frame.select(keys).first()[0]) == "[0.0]"
+
+
 def test_polars_copies_no_constant_into_the_rows(capsys):
     require("polars")
     words = [f"word{number}" for number in range(20)]

@@ -33,7 +33,8 @@ def values(frame):
 @pytest.mark.parametrize("count", [3, 9, 100])
 def test_a_scan_keeps_its_order_through_lookups(large, count):
     wanted = [n for n in range(ROWS) if n % 1000 < count or n > 250_000]
-    for test in (large.k.isin(*range(count)), F.array_contains(F.lit(list(range(count))), large.k)):
+    listed, mapping = F.lit(list(range(count))), F.create_map(*(F.lit(n) for n in range(count) for _ in range(2)))
+    for test in (large.k.isin(*range(count)), F.array_contains(listed, large.k), F.map_contains_key(mapping, large.k)):
         assert values(large.where(test | (large.id > 250_000))) == wanted
 
 

@@ -2,32 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from etlantic.catalog.constants import PLAIN_KEYS, folded
 from etlantic.catalog.nested_terms import applied, keep, size, unless_null
 from etlantic.catalog.registry import call
-from etlantic.catalog.terms import all_of, any_of, case, negate
+from etlantic.catalog.terms import all_of, any_of, case, is_present, negate
 from etlantic.ir.expressions import CAN_FAIL, VOLATILE, Call, Expr, Literal
 from etlantic.types import model as t
 
 
-def in_constant_map(node: Call) -> Expr | None:
+def in_constant_map(node: Call, *, uses_in: bool = True) -> Expr | None:
     """For `internal:map_get` and `etlantic:map_contains_key`."""
     mapping, key = node.args
     if not _is_searchable(mapping, key):
         return None
     assert isinstance(mapping, Literal)
     if node.function == "etlantic:map_contains_key":
-        return call("dtcs:in", key, *(Literal(own, key.type) for own, _ in mapping.value))
+        return _is_among(key, dict(mapping.value), uses_in)
     return _looked_up(key, dict(mapping.value), node.type)
 
 
-def in_constant_list(node: Call) -> Expr | None:
+def in_constant_list(node: Call, *, uses_in: bool = True) -> Expr | None:
     """For `dtcs:list_contains` and `etlantic:array_position`."""
     items, value = node.args
     if not _is_searchable(items, value) or not (known := _positions(items)):
         return None
     if node.function == "dtcs:list_contains":
-        return call("dtcs:in", value, *(Literal(item, value.type) for item in known))
+        return _is_among(value, known, uses_in)
     return unless_null([value], call("dtcs:coalesce", _looked_up(value, known, t.Int64), Literal(0, t.Int64)))
 
 
@@ -57,6 +59,9 @@ def over_constant_list(node: Call) -> Expr | None:
     items, test = folded(node.args[0]), node.args[1]
     if type(items) is not Literal or not items.value or test.traits & (CAN_FAIL | VOLATILE):
         return None
+    if t.Float32 in items.type.parts():
+        # By way of Python's double, a float may have been rounded twice.
+        return None
     tests = [applied(test, Literal(item, items.type.children[0])) for item in items.value]
     return any_of(tests) if node.function == "dtcs:exists" else all_of(tests)
 
@@ -75,6 +80,13 @@ def _positions(items: Expr) -> dict[object, object]:
         if item is not None:
             found.setdefault(item, position)
     return found
+
+
+def _is_among(key: Expr, known: Iterable[object], uses_in: bool) -> Expr:
+    """An engine that runs a long `in` as a join loses the order of its rows, so it gets a search."""
+    if uses_in:
+        return call("dtcs:in", key, *(Literal(own, key.type) for own in known))
+    return unless_null([key], is_present(_looked_up(key, dict.fromkeys(known, True), t.Boolean)))
 
 
 def _looked_up(key: Expr, results: dict[object, object], of: t.DataType) -> Expr:

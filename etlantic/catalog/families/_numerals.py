@@ -82,10 +82,10 @@ def float_units(double: Expr, places: int, by_digits: Callable[[Expr], Expr]) ->
     if places > _MOST_QUICK_PLACES:
         return by_digits(double)
     scaled = unchecked("multiply", call("dtcs:abs", double), float(10**places))
-    nearest = call("internal:floor", unchecked("add", scaled, 0.5))
     # Below this size, the product is within a thousandth of both the double's exact value and its shortest digits.
-    is_near = call("dtcs:lt", call("dtcs:abs", unchecked("subtract", scaled, nearest)), 0.499)
-    whole = cast(case(all_of([call("dtcs:lt", scaled, 1e12), is_near]), nearest), t.Int64, mode="null")
+    nearest = cast(case(call("dtcs:lt", scaled, 1e12), unchecked("add", scaled, 0.5)), t.Int64, mode="null")
+    gap = call("dtcs:abs", unchecked("subtract", scaled, cast(nearest, t.Float64)))
+    whole = case(call("dtcs:lt", gap, 0.499), nearest)
     usual = call("internal:ltrim", cast(whole, t.String), "0")
     return call("dtcs:coalesce", usual, by_digits(case(is_null(whole), double)))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from etlantic.catalog.constants import CASTS, PLAIN_KEYS, folded
+from etlantic.catalog.constants import CASTS, folded
 from etlantic.catalog.registry import call
 from etlantic.catalog.temporal.ticks import Ticks
 from etlantic.catalog.terms import null
@@ -13,7 +13,7 @@ from etlantic.compiler.expansion.expander import Expander, Site
 from etlantic.errors import Code, EtlanticError
 from etlantic.ir.expressions import CAN_FAIL, READS_ROW, Call, Expr, Literal, is_call
 from etlantic.ir.walk import Recursion
-from etlantic.types.model import Boolean, DataType, Float32, String
+from etlantic.types.model import Boolean, Float32, String
 
 _FEW_CASTS = 8
 _FEW_ITEMS = 8
@@ -73,14 +73,10 @@ def fold_collections(expander: Expander, site: Site) -> Expr | None:
         is_wanted = node.type.kind == "map" or type(node.args[0]) is Literal
     else:
         is_wanted = node.function == "dtcs:map" or (node.function == "dtcs:list" and len(node.args) > _FEW_ITEMS)
-    if not is_wanted or node.traits & READS_ROW or not all(map(_is_foldable, node.type.parts())):
+    # By way of Python's double, a float would be rounded twice.
+    if not is_wanted or node.traits & READS_ROW or Float32 in node.type.parts():
         return None
     return known if type(known := folded(node)) is Literal else None
-
-
-def _is_foldable(part: DataType) -> bool:
-    # By way of Python's double, a float would be rounded twice.
-    return part != Float32 and (part.kind != "map" or part.children[0].kind in PLAIN_KEYS)
 
 
 def fold_casts(expander: Expander, site: Site) -> Expr | None:
