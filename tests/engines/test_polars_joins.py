@@ -2,14 +2,12 @@
 
 import datetime as dt
 import random
-import re
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 import etlantic as et
 from etlantic import functions as F
+from etlantic_polars import joins
 
 KEYS = {
     "bigint": [0, 1, 2, None],
@@ -48,21 +46,12 @@ def test_a_branch_gives_the_rows_of_nested_loops(kind, seed):
     assert sorted(repr(tuple(row)) for row in found) == sorted(map(repr, wanted))
 
 
-def test_the_optimiser_leaves_a_branch_whole(tmp_path):
-    def stored(name, count, **columns):
-        values = {column: [row % distinct for row in range(count)] for column, distinct in columns.items()}
-        pq.write_table(pa.table(values), path := tmp_path / f"{name}.parquet")
-        return et.frame(path, engine="polars")
-
-    lines = stored("lines", 60_000, line_order=15_000, line_shop=100)
-    orders = stored("orders", 15_000, order=15_000, order_buyer=1_500)
-    buyers, shops = stored("buyers", 1_500, buyer=1_500, buyer_town=25), stored("shops", 100, shop=100, shop_town=25)
-    towns = stored("towns", 25, town=25).filter(F.col("town").isin(1, 2))
-    near_shops = shops.join(towns, F.col("shop_town") == F.col("town")).select("shop")
-    near_buyers = buyers.join(towns, F.col("buyer_town") == F.col("town")).select("buyer")
-    near_orders = orders.join(near_buyers, F.col("order_buyer") == F.col("buyer"))
-    joined = lines.join(near_shops, F.col("line_shop") == F.col("shop"))
-    joined = joined.join(near_orders, F.col("line_order") == F.col("order"))
-    scanned = re.findall(r"(\w+)\.parquet", joined.to_native().explain())
-    assert scanned[scanned.index("shops") + 1] == "towns"
-    assert scanned[scanned.index("orders") + 1] == "buyers"
+@pytest.mark.parametrize(("kind", "merges"), [("bigint", True), ("string", True), ("date", True), ("double", False)])
+def test_a_branch_merges_its_keys_only_where_equal_keys_are_the_same_value(kind, merges, monkeypatch):
+    merged, translate = [], joins.translate_branch
+    monkeypatch.setattr(joins, "translate_branch", lambda *given: merged.append(given) or translate(*given))
+    rows = [(key,) for key in KEYS[kind]]
+    fact, middle, far = (et.frame(rows, f"{name} {kind}", engine="polars") for name in ("fact", "middle", "far"))
+    branch = middle.join(far, F.col("middle") == F.col("far"))
+    fact.join(branch, F.col("fact") == F.col("far")).collect()
+    assert len(merged) == merges
