@@ -110,8 +110,6 @@ class Inference:
         return _INFERRED.get(found.kind, found)
 
     def _of_all(self, values: Collection[Any], depth: int) -> t.DataType:
-        if len(values) >= MANY and depth < MAX_TYPE_DEPTH - 1 and (nested := self._of_like_nested(values, depth)):
-            return nested
         if len(values) > 1 and (classes := set(map(type, values))) <= _ONE_TYPE:
             # The first value of each class stands for the others, and their order decides how they merge.
             firsts: dict[type, Any] = {}
@@ -120,6 +118,8 @@ class Inference:
                 if len(firsts) == len(classes):
                     break
             values = firsts.values()
+        elif len(values) >= MANY and depth < MAX_TYPE_DEPTH - 1 and (nested := self._of_like_nested(values, depth)):
+            return nested
         return reduce(merge, dict.fromkeys([t.Null, *(self.of_value(value, depth + 1) for value in values)]))
 
     def _of_like_nested(self, values: Collection[Any], depth: int) -> t.DataType | None:
